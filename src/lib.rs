@@ -101,6 +101,7 @@ mod pending;
 mod plan;
 mod program;
 mod runner;
+pub mod scenario;
 mod simulation;
 #[cfg(test)]
 mod testing;
@@ -119,9 +120,11 @@ pub use grid::{Boundary, Grid, Scalar, Size, Surface};
 pub use model::{MeasureInfo, Model};
 pub use pending::Pending;
 pub use runner::{Feed, Runner};
+#[cfg(feature = "mpi")]
+pub use simulation::Ranks;
 pub use simulation::{
     Axis, Builder, Choice, Comparison, Component, Difference, Edit, Edited, EngineKind, Part,
-    Period, Picture, Region, Resampling, Simulation, SpaceTime, Stop, View,
+    Period, Picture, Region, Resampling, Simulation, Snapshot, SpaceTime, Stop, View,
 };
 #[cfg(feature = "formats")]
 pub use simulation::{CdppFormat, CdppLog, EventLog, Frames, MeasureLog, Output};

@@ -1,13 +1,15 @@
 //! A checked model, wherever it came from, and what a caller may know about it.
 
 mod golly;
+mod identity;
 
 use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use self::golly::Golly;
+pub(crate) use self::identity::Identity;
 use crate::error::find_name;
 use crate::formats::pattern::Pattern;
 use crate::import::cdpp::{self, Facade};
@@ -30,6 +32,7 @@ pub struct Model {
     program: Arc<Program>,
     golly: Option<Arc<Golly>>,
     cdpp: Option<Arc<Facade>>,
+    identity: Arc<OnceLock<Identity>>,
 }
 
 /// A measure of a model.
@@ -103,6 +106,7 @@ impl Model {
             program: facade.program().into(),
             golly: None,
             cdpp: Some(facade.into()),
+            identity: Arc::default(),
         })
     }
 
@@ -137,6 +141,7 @@ impl Model {
         Ok(Self {
             program: facade.program().into(),
             cdpp: Some(facade.into()),
+            identity: Arc::default(),
             ..self.clone()
         })
     }
@@ -148,6 +153,7 @@ impl Model {
             program: Arc::new(lang::compile(file, source)?),
             golly: None,
             cdpp: None,
+            identity: Arc::default(),
         })
     }
 

@@ -35,6 +35,7 @@
 //! round. An instant that does not end is an error.
 
 mod atomic;
+mod clock;
 mod coupled;
 mod parts;
 pub(crate) mod space;
@@ -43,6 +44,7 @@ mod time;
 
 pub(crate) use atomic::Observer;
 pub use atomic::{Atomic, Event, Message, Outbox, Publication};
+pub(crate) use clock::{Clock, GeneratorClock, SpaceClock};
 pub use coupled::Coupled;
 pub use parts::{Generator, Queue, Server};
 pub use system::System;

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::iter;
 use std::time::Duration;
 
-use super::{Atomic, Message, Outbox};
+use super::{Atomic, GeneratorClock, Message, Outbox};
 use crate::Result;
 use crate::program::draw::Draws;
 
@@ -22,8 +22,7 @@ fn exponential(mean: Duration, seed: u64) -> impl Iterator<Item = Duration> {
 /// Sends 0 on its port `out` at time 0, and then 1, 2 and so on, each after a wait.
 pub struct Generator {
     waits: Durations,
-    due: Option<Duration>,
-    value: f64,
+    pub(crate) clock: GeneratorClock,
     increment: f64,
 }
 
@@ -32,8 +31,11 @@ impl Generator {
     pub fn new(waits: impl IntoIterator<Item = Duration, IntoIter: Send + 'static>) -> Self {
         Self {
             waits: Box::new(waits.into_iter()),
-            due: Some(Duration::ZERO),
-            value: 0.0,
+            clock: GeneratorClock {
+                waited: 0,
+                due: Some(Duration::ZERO),
+                value: 0.0,
+            },
             increment: 1.0,
         }
     }
@@ -51,7 +53,7 @@ impl Generator {
     /// Sends `first` first, and each later value `increment` above the last.
     #[must_use]
     pub fn counting(mut self, first: f64, increment: f64) -> Self {
-        (self.value, self.increment) = (first, increment);
+        (self.clock.value, self.increment) = (first, increment);
         self
     }
 }
@@ -62,17 +64,20 @@ impl Atomic for Generator {
     }
 
     fn next_time(&self) -> Option<Duration> {
-        self.due
+        self.clock.due
     }
 
     fn output(&mut self, _now: Duration, out: &mut Outbox) -> Result<()> {
-        out.send(0, self.value);
+        out.send(0, self.clock.value);
         Ok(())
     }
 
     fn transition(&mut self, now: Duration, _inputs: &[Message]) -> Result<()> {
-        self.value += self.increment;
-        self.due = self.waits.next().map(|wait| now.saturating_add(wait));
+        self.clock = GeneratorClock {
+            waited: self.clock.waited.wrapping_add(1),
+            due: self.waits.next().map(|wait| now.saturating_add(wait)),
+            value: self.clock.value + self.increment,
+        };
         Ok(())
     }
 }

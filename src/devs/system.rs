@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 use std::{fmt, mem};
 
-use super::{Atomic, Event, Message, Nanos, Observer, Outbox, Publication, Time, nanos};
+use super::{Atomic, Clock, Event, Message, Nanos, Observer, Outbox, Publication, Time, nanos};
 use crate::error::find_name;
 use crate::{Error, Result};
 
@@ -191,6 +191,40 @@ impl System {
     /// Shows `observer` each publication of its own cell spaces.
     pub(crate) fn observe(&mut self, observer: impl FnMut(&Publication) + Send + 'static) {
         self.outbox.observer = Some(Box::new(observer) as Observer);
+    }
+
+    pub(crate) fn take_observer(&mut self) -> Option<Observer> {
+        self.outbox.observer.take()
+    }
+
+    /// Its own part of a snapshot, without its components'.
+    pub(crate) fn clock(&mut self) -> Result<Clock> {
+        self.guarded(|_| Ok(()))?;
+        let arrivals = self.arrivals.iter();
+        let arrivals = arrivals.flat_map(|(&time, all)| all.iter().map(move |it| (time, it)));
+        Ok(Clock {
+            now: self.now,
+            is_settled: self.next_time() != Some(self.time()),
+            instants: self.instants,
+            arrivals: Vec::from_iter(arrivals.map(|(time, it)| (time, it.port, it.value))),
+            ..Clock::default()
+        })
+    }
+
+    /// Gives that to a system that has not run.
+    pub(crate) fn set_clock(&mut self, clock: &Clock) -> Result<()> {
+        (self.now, self.instants) = (
+            nanos(Duration::from_nanos(clock.now))?,
+            clock.instants.min(clock.now),
+        );
+        for &(time, port, value) in &clock.arrivals {
+            if time < clock.now || port >= self.inputs.len() {
+                return Err(Clock::misfit());
+            }
+            let arrivals = self.arrivals.entry(time).or_default();
+            arrivals.push(Message { port, value });
+        }
+        Ok(())
     }
 
     /// The number of times after 0 at which something has happened.

@@ -180,6 +180,11 @@ impl Engine for Joined {
         Some(occupied)
     }
 
+    fn set_background(&mut self, values: &[u32]) {
+        self.is_fresh = false;
+        self.inner.set_background(values);
+    }
+
     fn finish(&mut self) -> Result<()> {
         self.inner.finish()
     }

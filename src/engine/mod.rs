@@ -2,6 +2,8 @@
 
 mod adapter;
 pub(crate) mod backend;
+#[cfg(feature = "scenarios")]
+pub(crate) mod batch;
 pub(crate) mod cpu;
 pub(crate) mod events;
 #[cfg(feature = "gpu")]
@@ -28,6 +30,7 @@ pub(crate) const STRIDE: u64 = 48;
 
 /// A place where an engine keeps a copy of its cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Slot {
     /// To come back to.
     Checkpoint,
@@ -121,6 +124,18 @@ pub(crate) trait Engine: Send {
         None
     }
 
+    /// Itself, if its cells are spread over ranks.
+    #[cfg(feature = "mpi")]
+    fn as_spread(&mut self) -> Option<&mut dyn std::any::Any> {
+        None
+    }
+
+    /// How many ranks have some of its cells.
+    #[cfg(feature = "mpi")]
+    fn ranks(&self) -> usize {
+        1
+    }
+
     /// Its clock and ports, if its world keeps simulated time.
     fn as_timed(&self) -> Option<&dyn timed::Timed> {
         None
@@ -145,8 +160,7 @@ pub(crate) trait Engine: Send {
         None
     }
 
-    /// Gives every cell of a new engine these values, wherever it stores no cells. Others keep their
-    /// defaults.
+    /// Empties a sparse engine, and gives every cell these values. One that stores every cell keeps them.
     fn set_background(&mut self, _values: &[u32]) {}
 
     /// The tiles that the next generation will evaluate, if the host knows them.

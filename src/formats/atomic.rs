@@ -55,6 +55,12 @@ impl AtomicFile {
         check().map_err(|cause| Error::writing(path, cause))
     }
 
+    /// The name that it has until it is committed, for other processes to write their parts of it.
+    #[cfg(feature = "mpi")]
+    pub fn temporary_name(&self) -> &Path {
+        &self.name
+    }
+
     /// Puts the file in its place. One that was there keeps its permissions.
     pub fn commit(self) -> Result<()> {
         let Self {

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "formats")]
 pub(crate) mod atomic;
+pub(crate) mod deflate;
 #[cfg(feature = "formats")]
 pub(crate) mod events;
 #[cfg(feature = "formats")]
@@ -17,6 +18,8 @@ pub(crate) mod pattern;
 mod photo;
 #[cfg(feature = "formats")]
 pub(crate) mod png;
+#[cfg(feature = "formats")]
+pub(crate) mod records;
 #[cfg(feature = "formats")]
 pub(crate) mod sheet;
 
@@ -37,7 +40,7 @@ pub(crate) fn open(path: &Path) -> Result<BufReader<File>> {
 
 /// The size of a file in bytes.
 #[cfg(feature = "formats")]
-fn length(path: &Path) -> Result<u64> {
+pub(crate) fn length(path: &Path) -> Result<u64> {
     match std::fs::metadata(path).map_err(|cause| Error::reading(path, cause))? {
         file if file.is_file() => Ok(file.len()),
         _ => Err(Error::file(path, "it is not an ordinary file")),
@@ -54,7 +57,7 @@ fn read(path: &Path, growth: u64) -> Result<Vec<u8>> {
 
 /// As [`read`], without a byte-order mark.
 #[cfg(feature = "formats")]
-fn read_text(path: &Path, growth: u64) -> Result<String> {
+pub(crate) fn read_text(path: &Path, growth: u64) -> Result<String> {
     let bytes = read(path, growth)?;
     let text = String::from_utf8_lossy(&bytes);
     Ok(text.trim_start_matches('\u{feff}').to_owned())

@@ -53,6 +53,9 @@ pub(crate) struct Reader {
     pub size: Size,
     /// Whether the file is in Fortran's order, with its lines along our last axis.
     pub transposed: bool,
+    /// Where its values start in the file.
+    #[cfg_attr(not(feature = "mpi"), allow(dead_code))]
+    start: u64,
     item_bytes: usize,
     big_endian: bool,
     /// From an item's bits, in the low end of the word.
@@ -108,7 +111,8 @@ impl Reader {
             Error::file(path, problem)
         })?;
         let length = file.get_ref().metadata().map_err(failed)?.len();
-        let held = length.saturating_sub(file.stream_position().map_err(failed)?) / item_bytes;
+        let start = file.stream_position().map_err(failed)?;
+        let held = length.saturating_sub(start) / item_bytes;
         if held < size.cells() {
             let cells = size.cells();
             let problem = format!("the file is cut short: it holds {held} of {cells} values");
@@ -118,11 +122,50 @@ impl Reader {
             path: path.into(),
             file,
             size,
+            start,
             transposed: header.order() == Order::Fortran && sides.len() > 1,
             item_bytes: item_bytes as usize,
             big_endian: item.endianness() == Endianness::Big,
             number,
         })
+    }
+
+    #[inline]
+    fn item(&self, bytes: &[u8]) -> f64 {
+        let push = |bits, byte: &u8| bits << 8 | u64::from(*byte);
+        (self.number)(match self.big_endian {
+            true => bytes.iter().fold(0, push),
+            false => bytes.iter().rfold(0, push),
+        })
+    }
+
+    /// The values of a box of it that is one layer thick, row by row. No others are read.
+    #[cfg(feature = "mpi")]
+    pub fn read(&mut self, rect: crate::grid::Rect) -> Result<Vec<f64>> {
+        let ([width, height, depth], [left, top, z]) =
+            (self.size.extent(), rect.origin.map(|it| it as usize));
+        let [columns, rows, _] = rect.extent;
+        // Each run of the file: its number, its length, and the steps in the file and in the result between its values.
+        let (runs, length, [stride, step]) = match self.transposed {
+            false => (rows, columns, [1, 1]),
+            true => (columns, rows, [depth, columns]),
+        };
+        let mut bytes = vec![0; ((length - 1) * stride + 1) * self.item_bytes];
+        let mut numbers = vec![0.0; columns * rows];
+        for run in 0..runs {
+            let (first, to) = match self.transposed {
+                false => ((z * height + top + run) * width + left, run * columns),
+                true => (((left + run) * height + top) * depth + z, run),
+            };
+            let place = io::SeekFrom::Start(self.start + (first * self.item_bytes) as u64);
+            let file = self.file.get_mut();
+            let read = file.seek(place).and_then(|_| file.read_exact(&mut bytes));
+            read.map_err(|cause| Error::reading(&self.path, cause))?;
+            let items = bytes.chunks(self.item_bytes).step_by(stride);
+            (numbers[to..].iter_mut().step_by(step).zip(items))
+                .for_each(|(number, it)| *number = self.item(it));
+        }
+        Ok(numbers)
     }
 
     /// Gives each line of the file in turn, with the position of its first cell.
@@ -135,12 +178,8 @@ impl Reader {
         for line in 0..self.size.cells() as usize / length {
             let read = self.file.read_exact(&mut bytes);
             read.map_err(|cause| Error::reading(&self.path, cause))?;
-            let push = |bits, byte: &u8| bits << 8 | u64::from(*byte);
             for (number, item) in numbers.iter_mut().zip(bytes.chunks(self.item_bytes)) {
-                *number = (self.number)(match self.big_endian {
-                    true => item.iter().fold(0, push),
-                    false => item.iter().rfold(0, push),
-                });
+                *number = self.item(item);
             }
             let start = match (self.transposed, sides.len()) {
                 (false, _) => [0, line % height, line / height],

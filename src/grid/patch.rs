@@ -6,6 +6,7 @@ use super::Size;
 
 /// A box of cells. A side that the grid lacks has origin 0 and extent 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Rect {
     pub origin: [i64; 3],
     pub extent: [usize; 3],
@@ -101,6 +102,7 @@ impl Rect {
 ///
 /// Rows are numbered through the layers. Each starts on a word, with its leftmost cell lowest.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Patch {
     pub rect: Rect,
     bits: usize,
@@ -126,6 +128,46 @@ impl Patch {
             words,
             low_words,
         }
+    }
+
+    /// A patch in which every cell has one code.
+    pub fn filled(rect: Rect, bits: u32, code: u32) -> Self {
+        let (mut patch, codes) = (Self::new(rect, bits), vec![code; rect.extent[0]]);
+        (0..rect.rows()).for_each(|row| patch.pack_row(row, &codes));
+        patch
+    }
+
+    /// The bytes of the codes of a box, without any low words.
+    pub fn bytes_for(rect: Rect, bits: u32) -> usize {
+        4 * (rect.extent[0] * bits.next_power_of_two() as usize).div_ceil(32) * rect.rows()
+    }
+
+    pub fn bytes(&self) -> usize {
+        4 * (self.words.len() + self.low_words.len())
+    }
+
+    /// Its words, little-endian, and then any low words.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = vec![[0; 4]; self.bytes() / 4];
+        let (high, low) = bytes.split_at_mut(self.words.len());
+        for (bytes, words) in [(high, &self.words), (low, &self.low_words)] {
+            (bytes.iter_mut().zip(words)).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+        }
+        bytes.into_flattened()
+    }
+
+    /// The reverse of [`Self::to_bytes`], unless they are too few or too many.
+    pub fn from_bytes(rect: Rect, bits: u32, bytes: &[u8]) -> Option<Self> {
+        let (high, low) = bytes.split_at_checked(Self::bytes_for(rect, bits))?;
+        let words = |bytes: &[u8]| {
+            Vec::from_iter(bytes.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)))
+        };
+        (low.is_empty() || (bits == 32 && low.len() == high.len())).then(|| Self {
+            rect,
+            bits: bits.next_power_of_two() as usize,
+            words: words(high),
+            low_words: words(low),
+        })
     }
 
     /// A patch of doubles, one for each cell, row by row.
@@ -230,32 +272,44 @@ impl Patch {
         (z - front) as usize * self.rect.extent[1] + (y - top) as usize
     }
 
+    /// Gives some cells of a row, from `x` on, those of another patch from `at` on.
+    fn copy_run(&mut self, [x, row]: [usize; 2], from: &Self, at: [usize; 2], cells: usize) {
+        let (each, is_plain) = (32 / self.bits, from.low_words.is_empty());
+        let is_aligned = is_plain && x.is_multiple_of(each) && at[0].is_multiple_of(each);
+        let words = if is_aligned { cells / each } else { 0 };
+        self.row_mut(row)[x / each..][..words]
+            .copy_from_slice(&from.row(at[1])[at[0] / each..][..words]);
+        (words * each..cells).for_each(|it| self.copy([x + it, row], from, [at[0] + it, at[1]]));
+    }
+
     /// A copy of a box within it.
     pub fn crop(&self, rect: Rect) -> Self {
-        let (mut part, left) = (
-            Self::new(rect, self.bits as u32),
-            (rect.origin[0] - self.rect.origin[0]) as usize,
-        );
+        let (mut part, width) = (Self::new(rect, self.bits as u32), rect.extent[0]);
+        let left = (rect.origin[0] - self.rect.origin[0]) as usize;
         for row in 0..rect.rows() {
-            let own = self.row_at(rect.position(row * rect.extent[0]));
-            if rect.extent[0] == self.rect.extent[0] && self.low_words.is_empty() {
-                part.row_mut(row).copy_from_slice(self.row(own));
-            } else {
-                (0..rect.extent[0]).for_each(|x| part.copy([x, row], self, [left + x, own]));
-            }
+            part.copy_run(
+                [0, row],
+                self,
+                [left, self.row_at(rect.position(row * width))],
+                width,
+            );
         }
         part
     }
 
-    /// Takes the rows of a patch that lies within it, and is as wide.
+    /// Takes the cells of a patch that lies within it.
     pub fn paste(&mut self, part: &Self) {
+        let (left, width) = (
+            (part.rect.origin[0] - self.rect.origin[0]) as usize,
+            part.rect.extent[0],
+        );
         for row in 0..part.rect.rows() {
-            let own = self.row_at(part.rect.position(row * part.rect.extent[0]));
-            if part.low_words.is_empty() {
-                self.row_mut(own).copy_from_slice(part.row(row));
-            } else {
-                (0..part.rect.extent[0]).for_each(|x| self.copy([x, own], part, [x, row]));
-            }
+            self.copy_run(
+                [left, self.row_at(part.rect.position(row * width))],
+                part,
+                [0, row],
+                width,
+            );
         }
     }
 

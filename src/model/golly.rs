@@ -121,6 +121,7 @@ impl Golly {
             program: program.into(),
             golly: Some(Arc::new(self)),
             cdpp: None,
+            identity: Arc::default(),
         })
     }
 }

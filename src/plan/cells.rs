@@ -293,10 +293,6 @@ impl<'a> Cells<'a> {
         }
     }
 
-    fn window(&self, axis: usize) -> Option<Window> {
-        self.program.window.filter(|window| window.axis == axis)
-    }
-
     /// The coordinate in the world of this cell, or of its block's top left one.
     fn position(&mut self, axis: usize, block: Option<Block>) -> Tap {
         let (own, side) = (self.world_position(axis), self.side(axis));
@@ -316,12 +312,12 @@ impl<'a> Cells<'a> {
     /// The world's side.
     fn side(&self, axis: usize) -> usize {
         let own = self.domain.size.extent()[axis];
-        self.window(axis).map_or(own, |window| window.side)
+        self.program.windows[axis].map_or(own, |window| window.side)
     }
 
     fn world_position(&mut self, axis: usize) -> Tap {
         let own = self.own_position(axis);
-        let Some(Window { origin, side, .. }) = self.window(axis) else {
+        let Some(Window { origin, side }) = self.program.windows[axis] else {
             return own;
         };
         let (graph, side) = (&mut self.graph, side as i64);

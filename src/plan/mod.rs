@@ -3,6 +3,8 @@
 //! A pass becomes a graph over cells (`cells`), which becomes a graph over words, either as a
 //! circuit (`slice`) or a cell at a time (`unpack`). This module decides which.
 
+#[cfg(feature = "scenarios")]
+mod batch;
 mod blocks;
 mod build;
 mod cells;
@@ -24,6 +26,8 @@ mod unpack;
 
 use std::sync::Arc;
 
+#[cfg(feature = "scenarios")]
+pub(crate) use batch::{Batched, Batching};
 pub(crate) use fusion::Work;
 #[cfg(feature = "gpu")]
 pub(crate) use graph::Source;

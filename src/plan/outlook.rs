@@ -168,7 +168,7 @@ impl<'a> Run<'a> {
             background,
         } = self.outlook;
         let range = |value: Value| self.values[value.index()];
-        let window = |axis| program.window.filter(|window| window.axis == axis);
+        let window = |axis: usize| program.windows[axis];
         let side = |axis| window(axis).map_or(domain.size.extent()[axis], |it| it.side) as i64;
         let placed = match inst {
             Inst::Const(word) => return Range::of(word),

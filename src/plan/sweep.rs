@@ -144,6 +144,15 @@ impl Uniforms {
     }
 
     fn run(&self, inputs: Inputs, lane: u32) -> Vec<u32> {
+        let words = self.words(inputs, lane);
+        self.slots
+            .iter()
+            .map(|&node| words[node as usize])
+            .collect()
+    }
+
+    /// The word of each of its nodes.
+    pub(super) fn words(&self, inputs: Inputs, lane: u32) -> Vec<u32> {
         let generation = |later: u32| inputs.generation.wrapping_add(later.into());
         let mut words = Vec::<u32>::with_capacity(self.nodes.len());
         for &node in &self.nodes {
@@ -164,9 +173,6 @@ impl Uniforms {
                 _ => unreachable!("only uniform nodes stay on the host"),
             });
         }
-        self.slots
-            .iter()
-            .map(|&node| words[node as usize])
-            .collect()
+        words
     }
 }

@@ -7,6 +7,7 @@ pub(crate) type Offset = [i32; 3];
 
 /// The result of the instruction with this index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Value(pub u32);
 
 impl Value {
@@ -21,6 +22,7 @@ impl Value {
 /// shape, and nothing after the fold uses them. Loops nest. A value is *static* if it comes from
 /// constants, loop turns and loop offsets alone.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Code {
     pub insts: Vec<Inst>,
     /// Neighborhoods: never empty, with no repeats, sorted by z, then y, then x.
@@ -31,6 +33,7 @@ pub(crate) struct Code {
 
 /// One step of a computation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Inst {
     Const(u32),
     /// A word of `Inputs::params`. One past the program's own parameters may be any `int`.
@@ -89,6 +92,7 @@ pub(crate) enum Inst {
 
 /// How many values become one. `any` is the `Max` of bools, and `all` their `Min`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Fold {
     Sum,
     Min,

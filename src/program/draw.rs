@@ -35,6 +35,11 @@ fn word(stream: u32, index: u32) -> u32 {
     mix(stream.wrapping_add(index.wrapping_mul(STRIDE)))
 }
 
+/// Hashes a number into a key, its low half first.
+fn absorb(key: u32, number: u64) -> u32 {
+    word(word(key ^ number as u32, 1) ^ (number >> 32) as u32, 1)
+}
+
 /// The bit plane with this index in a stream. The first step of [`mix`] is linear in xor, and a
 /// stream is random already, so that step would add nothing here.
 #[inline(always)]
@@ -79,16 +84,14 @@ pub(crate) struct Draws {
 
 impl Draws {
     pub fn new(seed: u64, generation: u64) -> Self {
-        let parts = [
-            seed as u32,
-            (seed >> 32) as u32,
-            generation as u32,
-            (generation >> 32) as u32,
-        ];
-        let key = |start| parts.iter().fold(start, |key, &part| word(key ^ part, 1));
         Self {
-            keys: KEY_STARTS.map(key),
+            keys: Self::seeded(seed).map(|key| absorb(key, generation)),
         }
+    }
+
+    /// What each key is made of, with the generation.
+    pub fn seeded(seed: u64) -> [u32; 2] {
+        KEY_STARTS.map(|start| absorb(start, seed))
     }
 
     fn stream(&self, [x, y, z]: [u32; 3], site: u32) -> u32 {

@@ -62,15 +62,13 @@ pub(crate) struct Program {
     pub timing: Timing,
     /// A cell's color as `0xAARRGGBB`. It reads no draw, measure or table.
     pub color: Option<Formula>,
-    /// Set when the grid is only a slab of the world. Only a plan honors it.
-    pub window: Option<Window>,
+    /// Set for each axis along which the grid is only a slab of the world. Only a plan honors them.
+    pub windows: [Option<Window>; 3],
 }
 
 /// Where a slab lies in its world, for positions, extents and draws to be the world's.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Window {
-    /// The axis that the world is cut along, which is never x.
-    pub axis: usize,
     /// The world's coordinate of the slab's 0. A slab of a torus may start before 0 or run past
     /// the end, by less than a side.
     pub origin: i64,
@@ -124,6 +122,7 @@ impl Program {
 
 /// The type of a field or a parameter.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Type {
     Bool,
     /// Both bounds are included; a plain `int` has those of `i32`.
@@ -152,6 +151,12 @@ impl Type {
         }
     }
 
+    /// Whether a word is one of its values.
+    pub fn has(&self, word: u32) -> bool {
+        let (low, high) = self.bounds();
+        (low..=high).contains(&(word as i32))
+    }
+
     /// How its words are folded.
     #[cfg(feature = "gpu")]
     pub fn number(&self) -> Number {
@@ -165,6 +170,7 @@ impl Type {
 
 /// One value a cell.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Field {
     pub name: String,
     pub doc: String,
@@ -200,6 +206,7 @@ impl Field {
 
 /// A value that the host supplies to each step.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Param {
     pub name: String,
     pub doc: String,
@@ -213,6 +220,7 @@ pub(crate) struct Param {
 
 /// Who sets a parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Role {
     /// The caller, by name.
     User,
@@ -240,6 +248,7 @@ impl Param {
 
 /// A part of a generation.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Stage {
     Pass(Pass),
     /// A barrier: takes this measure, for [`Inst::Measure`] in the passes after it.
@@ -257,6 +266,7 @@ impl Stage {
 
 /// A local rule, applied everywhere at once.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Pass {
     pub name: String,
     /// Whether the code runs once for each Margolus block, at its top left cell.
@@ -278,6 +288,7 @@ impl Pass {
 
 /// The value that a field has after a pass, already within the field's bounds.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Write {
     pub field: usize,
     /// Which cell of the block; zero in other passes.
@@ -287,6 +298,7 @@ pub(crate) struct Write {
 
 /// One value computed at every cell.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Formula {
     pub code: Code,
     pub value: Value,
@@ -294,6 +306,7 @@ pub(crate) struct Formula {
 
 /// A formula folded over the whole grid.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Measure {
     pub name: String,
     pub doc: String,
@@ -309,6 +322,7 @@ pub(crate) struct Measure {
 
 /// The type of the values that a measure folds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Number {
     Int,
     Fixed,
@@ -317,6 +331,7 @@ pub(crate) enum Number {
 
 /// The fold of a measure over a grid, before any division.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Total {
     /// Of `int` or `fixed` words; exact.
     Whole(i64),

@@ -6,6 +6,7 @@ mod real;
 
 /// A pure, total function of one to three words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Op {
     Add,
     Sub,

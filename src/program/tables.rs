@@ -8,6 +8,7 @@ pub(crate) struct Tables(Arc<Vec<u32>>);
 
 /// Where one table lies among them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Table {
     pub start: u32,
     /// Its last index.

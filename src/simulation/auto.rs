@@ -1,11 +1,11 @@
 //! Decides between the GPU and the CPU: by what is plain where it is, and else by a race.
 
-use super::EngineKind;
 use super::choice::{ASKED_FOR, Chosen, Wishes, on_cpu};
+use super::gpus::on_gpu;
 use super::watch::GPU_START_COST;
 use crate::Result;
 use crate::engine::STRIDE;
-use crate::engine::gpu::{self, Device, Tuning};
+use crate::engine::gpu;
 use crate::engine::memo::Memo;
 use crate::engine::pace::Rehearsal;
 use crate::plan::Plan;
@@ -19,32 +19,8 @@ const SURELY_GPU: u64 = 1 << 26;
 /// Between those, where to guess that the GPU starts to win.
 const LIKELY_GPU: u64 = 1 << 20;
 
-pub(super) fn on_gpu(mut plan: Plan, wishes: &Wishes, reason: &str) -> Result<Chosen> {
-    let open = || Device::open(wishes.adapter.as_deref(), wishes.default_limits);
-    let device = wishes.device.clone().map_or_else(open, Ok)?;
-    let tuning = if wishes.tuning {
-        Tuning::On(wishes.generations)
-    } else {
-        Tuning::Off
-    };
-    let (shape, adapter) = (
-        gpu::choose_shape(&device, &mut plan, tuning),
-        Some(device.adapter()),
-    );
-    let mut engine = Box::new(gpu::open(device, plan, shape)?);
-    if !wishes.sleeping {
-        engine.set_sleep(gpu::Sleep::Never)?;
-    }
-    Ok(Chosen {
-        engine,
-        kind: EngineKind::Gpu,
-        adapter,
-        reason: reason.into(),
-    })
-}
-
 pub(super) fn faster(mut plan: Plan, wishes: &Wishes) -> Result<Chosen> {
-    if wishes.adapter.is_some() || wishes.has_device() {
+    if !wishes.adapters.is_empty() || wishes.has_device() {
         return on_gpu(plan, wishes, ASKED_FOR);
     }
     let cost = plan.cost();

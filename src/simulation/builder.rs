@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::check::{Comparison, compare};
 use super::choice::{self, Wishes, choose};
+use super::snapshot::Resumed;
 use super::start::{Source, Supplied};
 use super::{EngineKind, Setup, Simulation, map, plane, timed};
 use crate::{Boundary, Grid, Model, Result, Scalar, Size, Value};
@@ -16,13 +17,14 @@ pub struct Builder {
     pub(super) model: Model,
     pub(super) size: Option<Size>,
     pub(super) boundary: Option<Boundary>,
-    pub(super) seed: u64,
+    pub(super) seed: Option<u64>,
     pub(super) wishes: Wishes,
     pub(super) params: Vec<(String, Value)>,
     pub(super) starts: Vec<(Option<String>, Source)>,
     pub(super) maps: map::Wishes,
     #[cfg(feature = "formats")]
     pub(super) events: Vec<std::path::PathBuf>,
+    pub(super) resumed: Option<Resumed>,
     progress: Arc<dyn Fn(f64) + Send + Sync>,
 }
 
@@ -32,7 +34,8 @@ impl Builder {
             model: model.clone(),
             size: None,
             boundary: None,
-            seed: 0,
+            seed: None,
+            resumed: None,
             wishes: Wishes::default(),
             maps: map::Wishes::default(),
             params: Vec::new(),
@@ -58,7 +61,7 @@ impl Builder {
 
     /// The seed of every random draw. The default is 0, so a run repeats.
     pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
+        self.seed = Some(seed);
         self
     }
 
@@ -69,8 +72,15 @@ impl Builder {
     }
 
     /// Uses the GPU whose name contains this text.
-    pub fn adapter(mut self, text: impl Into<String>) -> Self {
-        self.wishes.adapter = Some(text.into());
+    pub fn adapter(self, text: impl Into<String>) -> Self {
+        self.adapters([text])
+    }
+
+    /// Cuts the world into equal parts, one on a GPU for each of these texts. A text that comes again takes
+    /// the next GPU whose name contains it, or if there is none, another device on the same. The text `all`
+    /// takes every GPU of the best kind that there is.
+    pub fn adapters<S: Into<String>>(mut self, texts: impl IntoIterator<Item = S>) -> Self {
+        self.wishes.adapters = texts.into_iter().map(Into::into).collect();
         self
     }
 
@@ -132,6 +142,17 @@ impl Builder {
 
     /// Runs the model's levels, makes the engine, and runs `init`.
     pub fn build(&self) -> Result<Simulation> {
+        #[cfg(feature = "mpi")]
+        if let Some(ranks) = &self.wishes.ranks {
+            return self.build_on(ranks);
+        }
+        self.assemble()
+    }
+
+    pub(super) fn assemble(&self) -> Result<Simulation> {
+        if let Some(resumed) = &self.resumed {
+            return self.build_from(resumed);
+        }
         let mut notes = Vec::new();
         let (mut setup, supplied) = self.run_levels(&mut notes)?;
         let margin = self.margin(&setup);
@@ -143,7 +164,9 @@ impl Builder {
         #[cfg_attr(not(feature = "formats"), allow(unused_mut))]
         let mut sim = Simulation::new(self, setup, chosen, notes, margin);
         #[cfg(feature = "formats")]
-        self.events.iter().try_for_each(|it| sim.send_file(it))?;
+        self.events
+            .iter()
+            .try_for_each(|it| sim.send_file(it, None))?;
         Ok(sim)
     }
 

@@ -19,7 +19,12 @@ use crate::{Error, Result};
 #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
 pub(crate) struct Wishes {
     pub engine: EngineKind,
-    pub adapter: Option<String>,
+    /// A text for each adapter that is to have a part.
+    pub adapters: Vec<String>,
+    /// Which of the adapters that match is the first to be taken, since each rank of a machine wants its own.
+    pub turn: usize,
+    #[cfg(feature = "mpi")]
+    pub ranks: Option<super::Ranks>,
     /// A host's own.
     #[cfg(feature = "gpu")]
     pub device: Option<Arc<crate::engine::gpu::Device>>,
@@ -41,7 +46,10 @@ impl Default for Wishes {
     fn default() -> Self {
         Self {
             engine: EngineKind::Auto,
-            adapter: None,
+            adapters: Vec::new(),
+            turn: 0,
+            #[cfg(feature = "mpi")]
+            ranks: None,
             #[cfg(feature = "gpu")]
             device: None,
             threads: None,
@@ -72,7 +80,26 @@ const TOO_LARGE: &str = "the whole grid would not fit in memory";
 impl Wishes {
     /// Whether the choice is `auto`'s. To name an adapter or give a device is to ask for it.
     pub fn is_free(&self) -> bool {
-        self.engine == EngineKind::Auto && self.adapter.is_none() && !self.has_device()
+        self.engine == EngineKind::Auto
+            && self.adapters.is_empty()
+            && !self.has_device()
+            && !self.has_ranks()
+    }
+
+    pub fn has_ranks(&self) -> bool {
+        #[cfg(feature = "mpi")]
+        return self.ranks.is_some();
+        #[cfg(not(feature = "mpi"))]
+        false
+    }
+
+    /// The same, for work that this process does by itself.
+    pub fn alone(&self) -> Self {
+        Self {
+            #[cfg(feature = "mpi")]
+            ranks: None,
+            ..self.clone()
+        }
     }
 
     pub fn has_device(&self) -> bool {
@@ -177,7 +204,15 @@ pub(crate) fn choose(program: &Arc<Program>, domain: Domain, wishes: &Wishes) ->
         // It needs no plan, and must work where making one would not.
         (EngineKind::Reference, _) => on_reference(program, domain),
         (_, Some(seams)) => with_seams(program, domain, seams, wishes),
-        (kind, None) => open(Plan::new(program.clone(), domain), kind, wishes),
+        (kind, None) => {
+            #[cfg_attr(not(feature = "mpi"), allow(unused_mut))]
+            let mut plan = Plan::new(program.clone(), domain);
+            #[cfg(feature = "mpi")]
+            if let Some(chosen) = super::ranks::spread(&mut plan, wishes)? {
+                return Ok(chosen);
+            }
+            open(plan, kind, wishes)
+        }
     }
 }
 
@@ -194,7 +229,7 @@ fn with_seams(program: &Program, domain: Domain, seams: Seams, wishes: &Wishes) 
         })
     };
     match wishes.engine {
-        EngineKind::Auto if wishes.adapter.is_none() => {
+        EngineKind::Auto if wishes.adapters.is_empty() => {
             match on(EngineKind::Cpu, format!("the grid is a {surface}")) {
                 Err(Error::TooLarge(_)) => on(EngineKind::Events, TOO_LARGE.into()),
                 chosen => chosen,
@@ -214,7 +249,7 @@ pub(super) fn open(plan: Plan, kind: EngineKind, wishes: &Wishes) -> Result<Chos
         EngineKind::Events => Ok(on_events(sparse(plan, wishes)?, ASKED_FOR)),
         EngineKind::Cpu => on_cpu(plan, wishes, ASKED_FOR),
         #[cfg(feature = "gpu")]
-        EngineKind::Gpu => super::auto::on_gpu(plan, wishes, ASKED_FOR),
+        EngineKind::Gpu => super::gpus::on_gpu(plan, wishes, ASKED_FOR),
         #[cfg(feature = "gpu")]
         EngineKind::Auto => super::auto::faster(plan, wishes),
         #[cfg(not(feature = "gpu"))]

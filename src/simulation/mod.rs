@@ -4,6 +4,10 @@
 
 #[cfg(feature = "gpu")]
 mod auto;
+#[cfg(feature = "scenarios")]
+mod backdrop;
+#[cfg(feature = "scenarios")]
+mod batch;
 mod budget;
 mod builder;
 mod cdpp;
@@ -12,6 +16,8 @@ pub(crate) mod check;
 pub(crate) mod choice;
 mod edit;
 mod finite;
+#[cfg(feature = "gpu")]
+mod gpus;
 #[cfg(feature = "gpu")]
 mod host;
 #[cfg(feature = "gpu")]
@@ -27,16 +33,20 @@ mod placement;
 mod plane;
 mod prepare;
 mod preview;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod read;
 mod region;
 mod scene;
 mod setup;
+mod snapshot;
 mod space_time;
 mod stable;
 mod start;
 mod swap;
 mod timed;
 mod totals;
+mod trial;
 mod watch;
 
 use std::fmt;
@@ -55,13 +65,21 @@ pub use output::{CdppFormat, CdppLog, EventLog, Frames, MeasureLog, Output};
 pub use period::Period;
 pub use picture::{Axis, Picture, View};
 pub use placement::{Choice, Part};
+#[cfg(feature = "mpi")]
+pub use ranks::Ranks;
 pub use region::Region;
 pub(crate) use setup::Setup;
+pub use snapshot::Snapshot;
 pub use space_time::SpaceTime;
 pub use stable::Stop;
 pub use start::Resampling;
 pub use timed::Component;
 use watch::Watch;
+#[cfg(feature = "scenarios")]
+pub(crate) use {
+    backdrop::Backdrop,
+    batch::{Batcher, Variant},
+};
 
 use crate::engine::{Engine, events, sparse_bytes};
 use crate::error::find_name;
@@ -84,6 +102,8 @@ pub struct Simulation {
     /// Once the caller has asked what changed: what did so, since then, on earlier engines.
     unseen: Option<Zones>,
     generation: u64,
+    /// How many times it has been changed from outside.
+    revision: u64,
     search: stable::Search,
     /// What was assumed about the starts.
     notes: Vec<String>,
@@ -130,6 +150,7 @@ impl Simulation {
             setup,
             chosen,
             generation: 0,
+            revision: 0,
             search: Default::default(),
             notes,
             unfinite: None,
@@ -191,6 +212,7 @@ impl Simulation {
 
     /// To be called when cells or parameters are changed from outside.
     fn stir(&mut self) {
+        self.revision += 1;
         self.search.forget();
         (self.speed.iter_mut()).for_each(|speed| speed.holds_at = None);
         self.watch.iter_mut().for_each(Watch::stir);
@@ -206,6 +228,16 @@ impl Simulation {
         self.generation
     }
 
+    /// The seed of its draws.
+    pub fn seed(&self) -> u64 {
+        self.setup.seed
+    }
+
+    /// A number that is different after each change from outside.
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
+    }
+
     /// Sets a parameter for the steps to come. Nothing is compiled again.
     ///
     /// A value outside its range, or one that breaks a `require` of the model, changes nothing.
@@ -213,9 +245,10 @@ impl Simulation {
         let index = self.setup.param(param)?;
         let word = self.setup.program.params[index].word(&value.into())?;
         let before = std::mem::replace(&mut self.setup.params[index], word);
-        self.stir();
         let allowed = self.setup.ensure_allowed();
-        allowed.inspect_err(|_| self.setup.params[index] = before)
+        allowed.inspect_err(|_| self.setup.params[index] = before)?;
+        self.stir();
+        Ok(())
     }
 
     /// The value that a parameter has now.

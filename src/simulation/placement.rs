@@ -7,7 +7,7 @@ use super::choice::{ASKED_FOR, Chosen, Wishes, choose, open};
 use super::watch::Watch;
 use super::{EngineKind, Setup, Simulation};
 use crate::engine::events::budget;
-use crate::engine::parts::Parts;
+use crate::engine::parts::{Cut, Parts, USUAL_HALO};
 use crate::engine::{Engine, Occupied, Slot, sparse_bytes};
 use crate::grid::{Patch, Rect, ensure_memory, join_rows};
 use crate::plan::Plan;
@@ -113,6 +113,8 @@ impl Simulation {
             return refuse(&format!(
                 "parts must start at rows that rise from 0 and stay below {side}"
             ));
+        } else if self.wishes.has_ranks() {
+            return refuse("a world on several ranks stays on its first engines");
         } else if parts.len() > 1 && size.last_axis() == 0 {
             return refuse("a 1-D world cannot be cut into parts");
         } else if parts.len() > 1 && parts.iter().any(|it| it.0 == EngineKind::Reference) {
@@ -232,17 +234,29 @@ pub(super) fn assemble(
         parts[0].0 = chosen.kind;
         return Ok((chosen, parts));
     }
-    let plan = Plan::new(setup.program.clone(), setup.domain);
+    let mut plan = Plan::new(setup.program.clone(), setup.domain);
     let (starts, mut adapter): (Vec<_>, _) = (parts.iter().map(|it| it.1).collect(), None);
     let each = Wishes {
         memory_budget: None,
         ..wishes.clone()
     };
-    let engine = Parts::new(plan, &starts, wishes.memory_budget, |index, plan| {
-        let chosen = open(plan, parts[index].0, &each)?;
-        (parts[index].0, adapter) = (chosen.kind, chosen.adapter.or(adapter.take()));
-        Ok(chosen.engine)
-    })?;
+    let cut = Cut::new(
+        &mut plan,
+        setup.domain.size.last_axis(),
+        &starts,
+        USUAL_HALO,
+    )?;
+    let engine = Parts::new(
+        plan.program,
+        cut,
+        None,
+        wishes.memory_budget,
+        |index, plan| {
+            let chosen = open(plan, parts[index].0, &each)?;
+            (parts[index].0, adapter) = (chosen.kind, chosen.adapter.or(adapter.take()));
+            Ok(chosen.engine)
+        },
+    )?;
     let mut kinds = [EngineKind::Gpu, EngineKind::Cpu].into_iter();
     let kind = kinds
         .find(|kind| parts.iter().any(|it| it.0 == *kind))

@@ -47,7 +47,7 @@ impl Plane {
     /// Fails unless it may run where the caller wishes.
     pub(super) fn ensure_suits(&self, wishes: &Wishes) -> Result<()> {
         let other = match wishes.engine {
-            _ if wishes.has_device() || wishes.adapter.is_some() => "a GPU".into(),
+            _ if wishes.has_device() || !wishes.adapters.is_empty() => "a GPU".into(),
             EngineKind::Auto | EngineKind::Events => return Ok(()),
             engine => format!("the `{engine}` engine"),
         };
@@ -199,7 +199,7 @@ pub(super) fn start(setup: &mut Setup, wishes: &Wishes, supplied: Vec<Supplied>)
     let bounded = std::mem::replace(setup, setup.unbound()?);
     let on_events = Wishes {
         engine: EngineKind::Events,
-        ..wishes.clone()
+        ..wishes.alone()
     };
     let mut chosen = choose(&setup.program, setup.domain, &on_events)?;
     if wishes.engine == EngineKind::Auto {

@@ -38,13 +38,22 @@ impl Builder {
         tight.unwrap_or(self.model.size_for(self.wishes.generations))
     }
 
-    pub(super) fn prepare(&self, notes: &mut Vec<String>) -> Result<(Setup, Vec<Supplied>)> {
-        let program = self.model.program();
+    pub(super) fn ensure_threads(&self) -> Result<()> {
         if (self.wishes.threads).is_some_and(|threads| !(1..=MAX_THREADS).contains(&threads)) {
             let problem = format!("the number of threads must be from 1 to {MAX_THREADS}");
             return Err(Error::Argument(problem));
         }
-        let mut setup = Setup::new(program.clone(), program.domain, self.seed);
+        Ok(())
+    }
+
+    pub(super) fn prepare(&self, notes: &mut Vec<String>) -> Result<(Setup, Vec<Supplied>)> {
+        let program = self.model.program();
+        self.ensure_threads()?;
+        if self.resumed.is_some() {
+            let problem = "a check is made from the model's start, and not from a snapshot";
+            return Err(Error::Argument(problem.into()));
+        }
+        let mut setup = Setup::new(program.clone(), program.domain, self.seed.unwrap_or(0));
         for (name, value) in &self.params {
             setup.set(name, value)?;
         }

@@ -49,6 +49,12 @@ pub(super) trait Cells {
         None
     }
 
+    /// What has them on several ranks, if anything does.
+    #[cfg(feature = "mpi")]
+    fn leader(&mut self) -> Option<&mut super::ranks::Leader> {
+        None
+    }
+
     /// The world's coordinates of its first cell, and how many of the world's lie between two of its.
     fn lattice(&self) -> ([i64; 3], i64) {
         ([0; 3], 1)
@@ -76,6 +82,11 @@ impl Cells for Live<'_> {
     #[cfg(feature = "formats")]
     fn occupied(&self) -> Option<crate::engine::Occupied> {
         self.0.occupied()
+    }
+
+    #[cfg(feature = "mpi")]
+    fn leader(&mut self) -> Option<&mut super::ranks::Leader> {
+        self.0.as_spread()?.downcast_mut()
     }
 
     fn colors(&mut self, inputs: Inputs, color: &Formula, rect: Rect) -> Result<Option<Vec<u32>>> {

@@ -44,6 +44,15 @@ impl Setup {
         }
     }
 
+    /// Gives it another seed, before anything has been drawn.
+    #[cfg(feature = "scenarios")]
+    pub fn reseed(&mut self, seed: u64) {
+        let params = self.program.params.iter().zip(&mut self.params);
+        (params.filter(|it| it.0.role == Role::Seed))
+            .for_each(|(param, word)| *word = param.initial(seed));
+        self.seed = seed;
+    }
+
     pub fn inputs(&self, generation: u64) -> Inputs<'_> {
         Inputs {
             seed: self.seed,

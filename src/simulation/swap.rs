@@ -73,7 +73,7 @@ impl Legacy {
             (domain.size.with_extent(plane.start.extent), plane.boundary)
         });
         let mut builder = Builder::new(&model).size(size).boundary(boundary);
-        (builder.seed, builder.wishes) = (old.seed, self.wishes.clone());
+        (builder.seed, builder.wishes) = (Some(old.seed), self.wishes.clone());
         for (name, value) in kept_params(old, model.program()) {
             builder = builder.set(name, value);
         }

@@ -74,6 +74,10 @@ typedef struct cellmill_picture cellmill_picture;
 // A model's cells, and the engine that steps them.
 typedef struct cellmill_sim cellmill_sim;
 
+// All of a simulation at one generation: its grid, cells, parameters, seed and pending events. It
+// never changes, and suits any engine.
+typedef struct cellmill_snapshot cellmill_snapshot;
+
 // The sides of a grid or a box. A side that the model lacks is given as 0 or 1, and reported as 1.
 typedef struct {
   // Along x.
@@ -397,6 +401,30 @@ cellmill_status cellmill_sim_paint_line(cellmill_sim *sim,
                                         double value,
                                         cellmill_point start,
                                         cellmill_point end);
+
+// Takes a snapshot, in memory.
+cellmill_status cellmill_sim_snapshot(cellmill_sim *sim, cellmill_snapshot **snapshot);
+
+// Goes back, or forward, to a snapshot of the same model. If it does not suit, nothing changes.
+cellmill_status cellmill_sim_restore(cellmill_sim *sim, const cellmill_snapshot *snapshot);
+
+// Has a builder's simulations go on from a snapshot, in place of a start. A parameter or a seed that
+// the builder sets replaces the snapshot's.
+cellmill_status cellmill_builder_resume(cellmill_builder *builder,
+                                        const cellmill_snapshot *snapshot);
+
+// Reads a snapshot's file. One that is damaged, or from a newer version, is refused.
+cellmill_status cellmill_snapshot_open(const char *path, cellmill_snapshot **snapshot);
+
+// Writes a snapshot to a file, whole or not at all.
+cellmill_status cellmill_snapshot_save(const cellmill_snapshot *snapshot, const char *path);
+
+// The generation at which a snapshot was taken.
+cellmill_status cellmill_snapshot_generation(const cellmill_snapshot *snapshot,
+                                             uint64_t *generation);
+
+// Frees a snapshot.
+void cellmill_snapshot_free(cellmill_snapshot *snapshot);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -24,7 +24,7 @@ impl Handle for cellmill_builder {
 }
 
 /// Changes a builder, or leaves it as it was if that fails.
-unsafe fn choose(
+pub(crate) unsafe fn choose(
     builder: *mut cellmill_builder,
     change: impl FnOnce(Builder, Size) -> Result<Builder>,
 ) -> cellmill_status {

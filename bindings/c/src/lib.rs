@@ -23,6 +23,7 @@ mod simulation;
 mod cells;
 mod output;
 mod paint;
+mod snapshot;
 
 /// The library's version, such as "0.1.0". The string is never freed.
 #[unsafe(no_mangle)]

@@ -22,6 +22,7 @@ pub(crate) enum Kind {
     Builder,
     Simulation,
     Picture,
+    Snapshot,
 }
 
 /// What such a pointer points to. Languages that pass every handle as `void *` can mix them up.

@@ -218,6 +218,34 @@ static void threads_share_a_simulation_but_not_their_errors(void) {
     cellmill_sim_free(sim);
 }
 
+static void a_snapshot_rolls_back_and_resumes(void) {
+    cellmill_sim *sim = start(COUNTER, "cpu"), *life = start(LIFE, "cpu");
+    cellmill_snapshot *snapshot, *opened;
+    uint64_t taken;
+    OK(cellmill_sim_step(sim, 3));
+    OK(cellmill_sim_snapshot(sim, &snapshot));
+    OK(cellmill_sim_step(sim, 4));
+    uint64_t later = hash(sim);
+    OK(cellmill_sim_restore(sim, snapshot));
+    CHECK(generation(sim) == 3 && hash(sim) != later);
+    FAILS(cellmill_sim_restore(life, snapshot), ARGUMENT, "model");
+
+    OK(cellmill_snapshot_save(snapshot, "counter.snapshot"));
+    OK(cellmill_snapshot_open("counter.snapshot", &opened));
+    OK(cellmill_snapshot_generation(opened, &taken));
+    cellmill_builder *builder = describe(COUNTER);
+    OK(cellmill_builder_engine(builder, "reference"));
+    OK(cellmill_builder_resume(builder, opened));
+    cellmill_snapshot_free(opened);
+    cellmill_sim *resumed = build(builder);
+    OK(cellmill_sim_step(resumed, 4));
+    CHECK(taken == 3 && hash(resumed) == later);
+    cellmill_snapshot_free(snapshot);
+    cellmill_sim_free(resumed);
+    cellmill_sim_free(life);
+    cellmill_sim_free(sim);
+}
+
 int main(void) {
     RUN(a_glider_flies_on_each_engine_of_the_cpu);
     RUN(the_catalogue_lists_models_that_load);
@@ -230,6 +258,7 @@ int main(void) {
     RUN(brushes_leave_out_what_is_off_the_grid);
     RUN(a_new_rule_keeps_the_cells);
     RUN(starts_pictures_and_files_keep_a_glider);
+    RUN(a_snapshot_rolls_back_and_resumes);
     RUN(threads_share_a_simulation_but_not_their_errors);
     return 0;
 }

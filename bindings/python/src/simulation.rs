@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use cellmill::{Edit, Measurement, Output, Value};
 use pyo3::prelude::*;
 
+use crate::builder::Builder;
 use crate::cells::Cells;
 use crate::convert::{Result, duration, object, size, value};
 use crate::model::Model;
 use crate::pace::Pace;
 use crate::picture::{Picture, ViewOptions};
+use crate::snapshot::Snapshot;
 use crate::world::World;
 
 #[pyclass(frozen, module = "cellmill._cellmill")]
@@ -26,45 +28,16 @@ impl Simulation {
 #[pymethods]
 impl Simulation {
     #[new]
-    #[allow(clippy::too_many_arguments)] // They are Python's keywords.
-    fn new(
-        py: Python,
-        model: &Model,
-        size: Option<Vec<usize>>,
-        seed: u64,
-        boundary: Option<&str>,
-        engine: &str,
-        adapter: Option<&str>,
-        threads: Option<usize>,
-        tuning: bool,
-        params: Vec<(String, Bound<PyAny>)>,
-        starts: Vec<(String, Bound<PyAny>)>,
-    ) -> Result<Self> {
-        let mut builder = (cellmill::Simulation::builder(&model.0).seed(seed))
-            .engine(engine.parse()?)
-            .tuning(tuning);
-        if let Some(sides) = size {
-            builder = builder.size(self::size(&sides)?);
-        }
-        if let Some(boundary) = boundary {
-            builder = builder.boundary(boundary.parse()?);
-        }
-        if let Some(adapter) = adapter {
-            builder = builder.adapter(adapter);
-        }
-        if let Some(threads) = threads {
-            builder = builder.threads(threads);
-        }
-        for (param, given) in params {
-            builder = builder.set(param, value(&given)?);
-        }
-        for (field, start) in starts {
-            builder = match start.extract::<PathBuf>() {
-                Ok(path) => builder.start_file(Some(&field), path),
-                Err(_) => Cells::from_array(&start)?.start(builder, field),
-            };
-        }
-        World::build(py, &builder).map(Self)
+    fn new(py: Python, builder: &Builder) -> Result<Self> {
+        World::build(py, &builder.0).map(Self)
+    }
+
+    fn snapshot(&self, py: Python) -> Result<Snapshot> {
+        self.0.with(py, |sim| Ok(Snapshot(sim.snapshot()?)))
+    }
+
+    fn restore(&self, py: Python, snapshot: &Snapshot) -> Result {
+        self.0.change(py, |sim| Ok(sim.restore(&snapshot.0)?))
     }
 
     fn close(&self, py: Python) -> Result {

@@ -22,7 +22,7 @@ pub fn run() -> Outcome {
         writeln!(out, "  textures    {side}x{side}, {layers} layers")?;
         writeln!(
             out,
-            "  widest grid {} cells, or {} when bit-sliced",
+            "  widest part {} cells, or {} when bit-sliced; a wider grid is split",
             4 * side,
             128 * side
         )?;

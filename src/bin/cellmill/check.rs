@@ -14,6 +14,7 @@ const UPDATES: u64 = 1 << 20;
 #[command(
     mut_arg("size", |it| it.help("The grid, width first [default: a small one, or the start's]")),
     mut_arg("engine", |it| it.help("Check only this engine: gpu, cpu or events; auto checks all")),
+    mut_arg("resume", |it| it.hide(true)),
     after_help = "Examples:\n  cellmill check my-rule.ca\n  \
                   cellmill check life --engine gpu --size 1009x65 --steps 300"
 )]
@@ -58,7 +59,7 @@ pub fn run(args: &Args) -> Outcome {
 
     let mut differing = Vec::new();
     let engines = match world.engine {
-        EngineKind::Auto if world.adapter.is_none() && cellmill::adapters().is_empty() => {
+        EngineKind::Auto if world.adapter.is_empty() && cellmill::adapters().is_empty() => {
             report += "gpu: not checked, since no GPU driver was found\n";
             vec![EngineKind::Cpu, EngineKind::Events]
         }

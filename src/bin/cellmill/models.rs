@@ -1,7 +1,8 @@
-//! Finds the model that a `MODEL` argument names.
+//! Finds the model or the scenario that an argument names.
 
 use std::path::{Path, PathBuf};
 
+use cellmill::scenario::Scenario;
 use cellmill::{Error, Model};
 
 /// Where Golly's rules are.
@@ -30,7 +31,11 @@ impl Rules {
             Ok(model) => return Ok(model),
             Err(error) => error,
         };
-        if has_extension || path.is_file() {
+        if is_scenario(text) {
+            return Err(Error::Argument(format!(
+                "`{text}` is a scenario, which `cellmill play` runs"
+            )));
+        } else if has_extension || path.is_file() {
             return Model::open_with(path, &self.folders);
         }
         let mut files = ["ca", "ma", "rle", "rule"]
@@ -64,4 +69,19 @@ impl Rules {
 fn looks_like_rule(text: &str) -> bool {
     let mut start = text.trim().chars().take(2);
     start.any(|c| c.is_ascii_digit() || c == '/') || text.starts_with("MAP") || text.contains(':')
+}
+
+/// Whether it names a scenario, and no model.
+pub fn is_scenario(text: &str) -> bool {
+    let text = text.to_lowercase();
+    let is_listed = Scenario::catalogue().any(|it| it == text);
+    text.ends_with(".toml") || is_listed && Model::catalogue().all(|it| it != text)
+}
+
+/// A scenario in the catalogue, else a file.
+pub fn scenario(text: &str) -> Result<Scenario, Error> {
+    match Scenario::builtin(&text.to_lowercase()) {
+        Err(_) if text.contains(['.', '/']) || Path::new(text).is_file() => Scenario::open(text),
+        listed => listed,
+    }
 }

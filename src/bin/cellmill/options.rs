@@ -22,9 +22,12 @@ pub struct World {
     /// model's; grow for a pattern with no --size]
     #[arg(long)]
     pub boundary: Option<Boundary>,
-    /// The seed of every random draw
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
+    /// The seed of every random draw [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Go on from a snapshot, in place of a start; --steps counts from there
+    #[arg(long, value_name = "FILE")]
+    pub resume: Option<PathBuf>,
     /// Set a parameter; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     pub set: Vec<(String, Value)>,
@@ -55,9 +58,9 @@ pub struct World {
     /// What steps the cells: auto, gpu, cpu, events or reference
     #[arg(long, default_value_t)]
     pub engine: EngineKind,
-    /// Use the GPU whose name contains this text
+    /// Use the GPU whose name contains this text; several, or `all`, share the grid
     #[arg(long, value_name = "TEXT")]
-    pub adapter: Option<String>,
+    pub adapter: Vec<String>,
     /// Threads for the cpu and events engines [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub threads: Option<u32>,
@@ -74,7 +77,7 @@ impl World {
     pub fn check_usage(&self) -> Outcome {
         let engine = self.engine;
         let is_unused_by = |user| engine != EngineKind::Auto && engine != user;
-        let what = if self.adapter.is_some() && is_unused_by(EngineKind::Gpu) {
+        let what = if !self.adapter.is_empty() && is_unused_by(EngineKind::Gpu) {
             "--adapter names a GPU"
         } else if self.memory.is_some() && is_unused_by(EngineKind::Events) {
             "--memory limits a sparse world"
@@ -92,7 +95,12 @@ impl World {
         let lists = self.set.len() + self.init.len() + self.codes.len() + self.burn.len();
         let is_mapped = self.resample.is_some() || self.extent.is_some();
         let is_cdpp = self.events.is_some() || self.space.is_some() || self.palette.is_some();
-        self.size.is_some() || self.boundary.is_some() || lists > 0 || is_mapped || is_cdpp
+        self.size.is_some()
+            || self.boundary.is_some()
+            || self.resume.is_some()
+            || lists > 0
+            || is_mapped
+            || is_cdpp
     }
 
     /// Another model, with those options that suit any.
@@ -125,23 +133,33 @@ impl World {
     /// As [`Self::builder`], but with edges, well away from its pattern, for a world that has none.
     pub fn bounded_builder(&self, model: &Model) -> Builder {
         match self.boundary.unwrap_or(model.boundary()) {
-            boundary if boundary.is_endless() => self.builder(model).boundary(boundary.bounded()),
+            boundary if boundary.is_endless() && self.resume.is_none() => {
+                self.builder(model).boundary(boundary.bounded())
+            }
             _ => self.builder(model),
         }
     }
 
     pub fn builder(&self, model: &Model) -> Builder {
-        let mut builder = Simulation::builder(model)
-            .seed(self.seed)
-            .engine(self.engine);
+        self.apply(Simulation::builder(model))
+    }
+
+    /// Leaves out of the help those options that pick a model, which a scenario does itself.
+    pub fn hide_for_scenarios(arg: clap::Arg) -> clap::Arg {
+        let picks_model = ["folders", "space", "palette"].contains(&arg.get_id().as_str());
+        arg.hide(picks_model)
+    }
+
+    /// Adds the options that were given to a builder's own choices.
+    pub fn apply(&self, builder: Builder) -> Builder {
+        let mut builder = builder.engine(self.engine).adapters(&self.adapter);
+        builder = self.seed.into_iter().fold(builder, Builder::seed);
+        builder = self.resume.iter().fold(builder, Builder::resume_file);
         if let Some(size) = self.size {
             builder = builder.size(size);
         }
         if let Some(boundary) = self.boundary {
             builder = builder.boundary(boundary);
-        }
-        if let Some(adapter) = &self.adapter {
-            builder = builder.adapter(adapter);
         }
         if let Some(bytes) = self.memory {
             builder = builder.memory_budget(bytes);

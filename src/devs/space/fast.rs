@@ -146,6 +146,17 @@ impl<V: Copy + Send> Ledger<V> for Fast<V> {
         }
     }
 
+    fn visit(&self, cell: usize, show: &mut dyn FnMut(Nanos, Due<V>)) {
+        for (_, entry) in self.queues.due_by(cell, NEVER) {
+            show(entry.time, Due::Value(entry.layer as usize, entry.value));
+        }
+        for (timer, times) in self.timers.iter().enumerate() {
+            if times[cell] != NEVER {
+                show(times[cell], Due::Timer(timer));
+            }
+        }
+    }
+
     fn touch(&mut self, cell: usize) {
         self.lattice.locate(cell, &mut self.coordinates);
         // A mirror shows a cell that is exactly within reach of it.

@@ -5,6 +5,7 @@
 //! What is due and who is woken are left to a [`Ledger`], of which there is a fast and a naive one.
 
 mod calendar;
+mod clock;
 mod fast;
 mod naive;
 mod queues;
@@ -73,6 +74,9 @@ trait Ledger<V>: Send {
     /// Removes what is due now, cell by cell, a cell's queue before its timers.
     fn take_due(&mut self, now: Nanos, take: &mut dyn FnMut(usize, Due<V>));
 
+    /// Shows all that a cell is waiting for, each with its time: its queue in order, then its timers.
+    fn visit(&self, cell: usize, show: &mut dyn FnMut(Nanos, Due<V>));
+
     /// Notes that a cell has published, or has been changed from outside.
     fn touch(&mut self, cell: usize);
 
@@ -109,6 +113,8 @@ pub(crate) struct Space<R: Rule> {
     is_all_awake: bool,
     /// Whether a cell has been changed from outside since the last round.
     is_stirred: bool,
+    /// Cells that see such a change, and that the ledger has already given up to a snapshot.
+    roused: Vec<u32>,
     instant: Instant,
     evaluations: u64,
     // Room for the work of a round.
@@ -169,6 +175,7 @@ impl<R: Rule> Space<R> {
             sent: Vec::new(),
             is_all_awake: true,
             is_stirred: false,
+            roused: Vec::new(),
             instant: Instant::default(),
             evaluations: 0,
             woken: Vec::new(),
@@ -267,6 +274,8 @@ impl<R: Rule> Space<R> {
     fn evaluate_woken(&mut self, inputs: &[Message]) -> Result<()> {
         let mut woken = mem::take(&mut self.woken);
         self.ledger.take_woken(&mut woken);
+        let is_sorted = self.roused.is_empty() && inputs.is_empty();
+        woken.append(&mut self.roused);
         if mem::take(&mut self.is_stirred) && self.layout.period.is_some() {
             woken.iter().for_each(|&cell| self.forget(cell as usize));
         }
@@ -277,7 +286,7 @@ impl<R: Rule> Space<R> {
                 woken.push(cell as u32);
             }
         }
-        if !arrivals.is_empty() {
+        if !is_sorted {
             woken.sort_unstable();
             woken.dedup();
         }

@@ -74,6 +74,14 @@ impl<V: Copy + Send> Ledger<V> for Naive<V> {
         }
     }
 
+    fn visit(&self, cell: usize, show: &mut dyn FnMut(Nanos, Due<V>)) {
+        let Waits { queue, timers, .. } = &self.cells[cell];
+        (queue.iter()).for_each(|&(time, layer, value)| show(time, Due::Value(layer, value)));
+        for (timer, time) in timers.iter().enumerate() {
+            time.inspect(|&time| show(time, Due::Timer(timer)));
+        }
+    }
+
     fn touch(&mut self, cell: usize) {
         self.cells[cell].is_touched = true;
     }

@@ -21,7 +21,7 @@ pub(super) struct Queues<V> {
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry<V> {
-    time: Nanos,
+    pub time: Nanos,
     pub value: V,
     pub layer: u32,
     next: u32,
@@ -44,7 +44,7 @@ impl<V: Copy> Queues<V> {
     }
 
     /// A cell's entries that are due by a time, in order, each with its place.
-    fn due_by(&self, cell: usize, time: Nanos) -> impl Iterator<Item = (u32, &Entry<V>)> {
+    pub fn due_by(&self, cell: usize, time: Nanos) -> impl Iterator<Item = (u32, &Entry<V>)> {
         let after = |(_, entry): (u32, &Entry<V>)| (entry.next, &self.pool[entry.next as usize]);
         let next = move |&it: &(u32, &Entry<V>)| (it.0 != self.lasts[cell]).then(|| after(it));
         let all = std::iter::successors(self.last(cell).map(after), next);

@@ -17,6 +17,22 @@ pub(crate) trait Rule: Send + 'static {
     /// it mostly has none. An error ends the run.
     fn evaluate(&mut self, cell: &mut Cell<Self::Value>, arrivals: &[Message]) -> Result<()>;
 
+    /// A value as a snapshot keeps it.
+    fn bits(value: Self::Value) -> u64;
+
+    /// The reverse of [`Self::bits`], unless the layer has no such value.
+    fn value(&self, layer: usize, bits: u64) -> Option<Self::Value>;
+
+    /// What its cells keep to themselves, for a snapshot.
+    fn private(&self) -> Vec<u64> {
+        Vec::new()
+    }
+
+    /// Takes that back, and says whether it could.
+    fn recall(&mut self, private: &[u64]) -> bool {
+        private.is_empty()
+    }
+
     /// Its warnings so far.
     fn notes(&self) -> Vec<String> {
         Vec::new()

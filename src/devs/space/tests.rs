@@ -19,6 +19,14 @@ type Trace = Arc<Mutex<Vec<String>>>;
 impl Rule for Arbitrary {
     type Value = u32;
 
+    fn bits(value: u32) -> u64 {
+        value.into()
+    }
+
+    fn value(&self, _layer: usize, bits: u64) -> Option<u32> {
+        bits.try_into().ok()
+    }
+
     fn same(&self, result: u32, old: u32) -> bool {
         result == old
     }
@@ -172,6 +180,14 @@ struct Script(fn(usize, Nanos, f64) -> Option<(f64, Nanos)>);
 
 impl Rule for Script {
     type Value = f64;
+
+    fn bits(value: f64) -> u64 {
+        value.to_bits()
+    }
+
+    fn value(&self, _layer: usize, bits: u64) -> Option<f64> {
+        Some(f64::from_bits(bits))
+    }
 
     fn same(&self, result: f64, old: f64) -> bool {
         result == old

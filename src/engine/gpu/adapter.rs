@@ -51,15 +51,20 @@ pub(super) fn describe_as(
     }
 }
 
-/// The best adapter whose name or back end contains `text`, in any letter case.
-pub(super) fn find(text: Option<&str>) -> Result<&'static wgpu::Adapter> {
+/// The best adapter whose name or back end contains `text`, in any letter case, and then the others that do
+/// and are of its kind. So no GPU is there twice, by two back ends, and no software one is beside a real one.
+pub(crate) fn find(text: Option<&str>) -> Result<Vec<&'static wgpu::Adapter>> {
     let wanted = text.unwrap_or_default().to_lowercase();
-    let found = FOUND.iter().find(|adapter| {
+    let matching = FOUND.iter().filter(|adapter| {
         describe(adapter)
             .to_string()
             .to_lowercase()
             .contains(&wanted)
     });
+    let kind =
+        |adapter: &wgpu::Adapter| (adapter.get_info().backend, adapter.get_info().device_type);
+    let best = matching.clone().next().map(kind);
+    let found = best.map(|best| matching.filter(|it| kind(it) == best).collect());
     found.ok_or_else(|| {
         let all: Vec<String> = adapters().iter().map(ToString::to_string).collect();
         Error::Gpu(match text {

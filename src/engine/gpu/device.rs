@@ -22,6 +22,8 @@ pub(crate) struct Device {
     pub(super) queue: wgpu::Queue,
     /// Where it was opened, unless it is a host's.
     adapter: Option<&'static wgpu::Adapter>,
+    /// Which of that adapter's devices it is.
+    round: usize,
     pub(super) info: wgpu::AdapterInfo,
     /// Whether it has only what every device has.
     pub(super) default_limits: bool,
@@ -32,13 +34,20 @@ pub(crate) struct Device {
 static OPEN: Mutex<Vec<Weak<Device>>> = Mutex::new(Vec::new());
 
 impl Device {
-    pub(crate) fn open(adapter: Option<&str>, default_limits: bool) -> Result<Arc<Self>> {
-        let adapter = super::adapter::find(adapter)?;
+    /// The device of the adapter with this place among those that match. Past the last they come round
+    /// again, each time with another device.
+    pub(crate) fn open(
+        adapter: Option<&str>,
+        place: usize,
+        default_limits: bool,
+    ) -> Result<Arc<Self>> {
+        let all = super::adapter::find(adapter)?;
+        let (adapter, round) = (all[place % all.len()], place / all.len());
         let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
         open.retain(|device| device.strong_count() > 0);
         let suits = |device: &Arc<Self>| {
             device.adapter.is_some_and(|it| std::ptr::eq(it, adapter))
-                && device.default_limits == default_limits
+                && (device.round, device.default_limits) == (round, default_limits)
                 && device.check().is_ok()
         };
         if let Some(device) = open.iter().filter_map(Weak::upgrade).find(suits) {
@@ -55,6 +64,7 @@ impl Device {
             .map_err(|error| Error::Gpu(format!("cannot open {}: {error}", info.name)))?;
         let device = Arc::new(Self {
             adapter: Some(adapter),
+            round,
             default_limits,
             ..Self::new(raw, queue)
         });
@@ -71,6 +81,7 @@ impl Device {
     pub(crate) fn new(raw: wgpu::Device, queue: wgpu::Queue) -> Self {
         Self {
             adapter: None,
+            round: 0,
             info: raw.adapter_info(),
             default_limits: raw.limits() == wgpu::Limits::default(),
             fault: Arc::default(),

@@ -2,7 +2,7 @@
 //!
 //! | module | job |
 //! |---|---|
-//! | [`atlas`], [`state`], [`saved`] | Where the cells are, and copies of them. |
+//! | [`atlas`], [`fit`], [`state`], [`saved`] | Where the cells are, and copies of them. |
 //! | [`shape`], [`wgsl`] | How a kernel is spread over the device, and its text. |
 //! | [`adapter`], [`device`], [`needs`] | wgpu, with errors in place of panics. |
 //! | [`commands`], [`stream`], [`later`] | Batches of dispatches, the encoders that they go to, and their answers. |
@@ -20,6 +20,7 @@ mod compile;
 mod device;
 pub(crate) mod export;
 mod fill;
+mod fit;
 mod image;
 mod later;
 mod needs;
@@ -40,6 +41,7 @@ use std::sync::Arc;
 use self::atlas::Atlas;
 pub(crate) use self::backend::Gpu;
 pub(crate) use self::device::Device;
+pub(crate) use self::fit::overflow;
 pub(crate) use self::image::{ROW_ALIGNMENT, Style, Subject, Texel, Window};
 pub(crate) use self::shape::{Shape, Team};
 pub(crate) use self::sleep::Sleep;
@@ -63,6 +65,22 @@ pub(crate) fn open(device: Arc<Device>, plan: Plan, shape: Shape) -> Result<Plan
     let mut engine = Planned::new(plan, gpu, depth);
     engine.set_sleep(Sleep::WhereItPays)?;
     Ok(engine)
+}
+
+/// A backend for many worlds of a plan, which lie in this layout.
+#[cfg(feature = "scenarios")]
+pub(crate) fn for_batch(
+    device: Arc<Device>,
+    plan: &mut Plan,
+    layout: crate::plan::Layout,
+    depth: u32,
+) -> Result<Gpu> {
+    needs::ensure_able(&device)?;
+    let shape = Shape {
+        depth,
+        ..choose_shape(&device, plan, Tuning::Off)
+    };
+    Gpu::new(device, plan.program.clone(), layout, shape)
 }
 
 /// The kernels of `init`, of one generation, and of the measures that no pass reads.

@@ -1,37 +1,41 @@
 //! One world as slabs that trade halos, each on an engine of its own.
 //!
-//! Slabs are cut across the last axis. Halos are several generations deep, so engines run their
-//! deep kernels between trades. Measures are folded over all slabs, and fed back as parameters.
+//! Halos are several generations deep, so engines run their deep kernels between trades. Measures are
+//! folded over all slabs, and fed back as parameters. A slab may itself be in parts, across any axis.
+//!
+//! Over several ranks, each has a `Parts` with only its own slabs, and all make the same calls.
 
+mod cut;
 mod slab;
+mod trade;
 
 use std::sync::Arc;
 
-use self::slab::{Slab, shifted};
+pub(crate) use self::cut::{Cut, USUAL_HALO};
+use self::cut::{LASTING, Route};
+use self::slab::Slab;
+use self::trade::Home;
+#[cfg(feature = "mpi")]
+pub(crate) use self::trade::Parcels;
+pub(crate) use self::trade::{Fabric, Spread};
 use super::cpu::Tally;
 use super::events::budget::Budget;
 use super::{Engine, Occupied, Slot, sparse_bytes};
-use crate::grid::{Boundary, Domain, Patch, Rect, Zones};
+use crate::grid::{Patch, Rect, Zones};
 use crate::plan::Plan;
 use crate::program::{Inputs, Measure, Number, Pass, Program, Stage, Total};
 use crate::{Error, Result};
 
-/// The generations that a halo may last for, best first. Each is a depth that engines fuse.
-const LASTING: [usize; 5] = [16, 8, 4, 2, 1];
-
-/// A halo of more rows than this lasts for fewer generations instead.
-const DEEPEST_HALO: usize = 32;
-
 /// A world in two or more slabs.
 pub(crate) struct Parts {
     program: Arc<Program>,
-    domain: Domain,
-    axis: usize,
+    cut: Cut,
+    /// Those of this process, and where each of the cut's is.
     slabs: Vec<Slab>,
-    /// The rows of halo that each stage uses up, and that a measure or a probe needs.
-    reaches: Vec<usize>,
-    sight: usize,
-    halo: usize,
+    homes: Vec<Home>,
+    /// Those that start or end here.
+    routes: Vec<Route>,
+    fabric: Option<Arc<dyn Fabric>>,
     /// How many rows of every halo hold the true cells.
     valid: usize,
     /// The parameters that slabs are given.
@@ -44,81 +48,89 @@ pub(crate) struct Parts {
 }
 
 impl Parts {
-    /// Slabs start at `starts`, which rise from 0. `open` makes the engine of each, by its number.
+    /// `open` makes the engine of each slab that is here, by its number in the cut.
     pub fn new(
-        mut plan: Plan,
-        starts: &[usize],
+        program: Arc<Program>,
+        cut: Cut,
+        spread: Option<Spread>,
         budget: Option<u64>,
         mut open: impl FnMut(usize, Plan) -> Result<Box<dyn Engine>>,
     ) -> Result<Self> {
-        let (program, domain) = (plan.program.clone(), plan.layout.domain);
-        let (axis, size) = (domain.size.last_axis(), domain.size);
-        let reach = |(index, stage): (usize, &Stage)| match stage {
-            Stage::Measure(_) => 0,
-            Stage::Pass(pass) => {
-                plan.sweep(&plan.stage(index)).kernel.reach[axis].max(pass.block.into()) as usize
+        let (mut slabs, mut homes) = (Vec::new(), Vec::new());
+        for (index, own) in cut.owns.iter().cloned().enumerate() {
+            if let Some(spread) = spread
+                .as_ref()
+                .filter(|it| it.owners[index] != it.fabric.rank())
+            {
+                homes.push(Home::Rank(spread.owners[index]));
+                continue;
             }
-        };
-        let reaches: Vec<_> = program.stages.iter().enumerate().map(reach).collect();
-        let (each, sight) = (reaches.iter().sum::<usize>(), plan.reach(1)[axis] as usize);
-
-        let side = size.extent()[axis];
-        let ends = starts[1..].iter().chain([&side]);
-        let owns: Vec<_> = starts
-            .iter()
-            .zip(ends)
-            .map(|(&start, &end)| start as i64..end as i64)
-            .collect();
-        // A slab that met itself around a torus would count some rows twice.
-        let fits = |&halo: &usize| {
-            let mut helds = owns.iter().map(|own| slab::held(domain, own, halo));
-            helds.all(|held| held.end - held.start <= side as i64)
-        };
-        let lasting = LASTING
-            .into_iter()
-            .filter(|&it| it == 1 || it * each <= DEEPEST_HALO);
-        let halo = lasting.map(|it| sight.max(it * each)).find(fits).ok_or_else(|| {
-            let least = 2 * sight.max(each) + 2;
-            Error::Argument(format!(
-                "on a {size} grid that wraps, each part of this model must leave {least} rows to the others"
-            ))
-        })?;
-        let slabs = owns.into_iter().enumerate().map(|(index, own)| {
-            let held = slab::held(domain, &own, halo);
-            let engine = open(index, slab::plan(&program, domain, &held))?;
-            Ok(Slab { engine, own, held })
+            let held = cut.held(index);
+            let engine = open(index, slab::plan(&program, cut.domain, cut.axis, &held))?;
+            homes.push(Home::Here(slabs.len()));
+            slabs.push(Slab {
+                engine,
+                own,
+                held,
+                is_outer: false,
+            });
+        }
+        let mut routes = cut.routes();
+        routes.retain(|route| match (homes[route.from], homes[route.to]) {
+            (Home::Rank(_), Home::Rank(_)) => false,
+            (Home::Rank(_), Home::Here(to)) => {
+                slabs[to].is_outer = true;
+                true
+            }
+            _ => true,
         });
         Ok(Self {
-            slabs: slabs.collect::<Result<_>>()?,
             words: vec![0; slab::first_fed(&program) + program.measures.len()],
-            valid: halo,
+            valid: cut.halo,
             stopped_at: None,
-            program,
-            domain,
-            axis,
-            reaches,
-            sight,
-            halo,
+            fabric: spread.map(|it| it.fabric),
             budget: Budget::new(budget),
             is_torn: false,
+            program,
+            cut,
+            slabs,
+            homes,
+            routes,
         })
     }
 
-    /// Calls `work` with each slab, and the inputs as slabs take them.
+    /// Calls `work` with each slab, and the inputs as slabs take them, once halos hold this many true rows.
     fn each(
         &mut self,
+        rows: usize,
         inputs: Inputs,
         mut work: impl FnMut(&mut Slab, Inputs) -> Result<()>,
     ) -> Result<()> {
         self.ensure_whole()?;
-        self.words[..inputs.params.len()].copy_from_slice(inputs.params);
-        let inputs = Inputs {
-            params: &self.words,
-            ..inputs
+        let mut words = std::mem::take(&mut self.words);
+        words[..inputs.params.len()].copy_from_slice(inputs.params);
+        let mut work = |slab: &mut Slab| {
+            work(
+                slab,
+                Inputs {
+                    params: &words,
+                    ..inputs
+                },
+            )
         };
-        self.slabs
+        let trades = self.valid < rows;
+        let done = if trades {
+            self.trade(false, &mut work)
+        } else {
+            Ok(())
+        };
+        let mut rest = self
+            .slabs
             .iter_mut()
-            .try_for_each(|slab| work(slab, inputs))
+            .filter(|slab| !trades || slab.is_outer);
+        let done = done.and_then(|()| rest.try_for_each(work));
+        self.words = words;
+        done
     }
 
     fn ensure_whole(&self) -> Result<()> {
@@ -130,38 +142,10 @@ impl Parts {
         }
     }
 
-    fn side(&self) -> i64 {
-        self.domain.size.extent()[self.axis] as i64
-    }
-
-    /// Trades halos, unless they hold this many true rows.
-    fn ensure(&mut self, rows: usize) -> Result<()> {
-        if self.valid >= rows {
-            return Ok(());
-        }
-        let (axis, side, program) = (self.axis, self.side(), self.program.clone());
-        let passes = || program.passes().chain(&program.init);
-        let is_written = |&field: &usize| passes().any(|pass| pass.sets(field));
-        for index in 0..self.slabs.len() {
-            let Slab { own, held, .. } = &self.slabs[index];
-            let whole = Rect::whole(self.domain.size);
-            let halos =
-                [held.start..own.start, own.end..held.end].map(|rows| whole.with(axis, rows));
-            for (halo, shift) in halos
-                .into_iter()
-                .flat_map(|halo| [-side, 0, side].map(|it| (halo, it)))
-            {
-                let Some(rect) = shifted(halo, axis, -shift).cut(axis, 0..side) else {
-                    continue;
-                };
-                for field in (0..program.fields.len()).filter(is_written) {
-                    let patch = self.read(field, rect)?;
-                    self.slabs[index].write(field, &patch, axis, shift)?;
-                }
-            }
-        }
-        self.valid = self.halo;
-        Ok(())
+    /// The axis of the cut, and what a slab's coordinates along it are short of those that its code sees.
+    fn placing(&self) -> (usize, i64) {
+        let window = self.program.windows[self.cut.axis];
+        (self.cut.axis, window.map_or(0, |it| it.origin))
     }
 
     /// Runs as many generations as the halos last for, up to `most`, and gives their number.
@@ -172,27 +156,22 @@ impl Parts {
                 .try_for_each(|stage| self.run_stage(inputs, stage))
                 .map(|()| 1);
         }
-        let each = self.reaches.iter().sum::<usize>();
-        let generations = most.min(self.halo.checked_div(each).unwrap_or(LASTING[0]) as u64);
-        self.ensure(each * generations as usize)?;
-        self.valid -= each * generations as usize;
-        self.each(inputs, |slab, inputs| slab.engine.step(inputs, generations))?;
+        let each = self.cut.reaches.iter().sum::<usize>();
+        let generations = most.min(self.cut.halo.checked_div(each).unwrap_or(LASTING[0]) as u64);
+        let rows = each * generations as usize;
+        self.each(rows, inputs, |slab, inputs| {
+            slab.engine.step(inputs, generations)
+        })?;
+        self.valid -= rows;
         Ok(generations)
     }
 }
 
 impl Engine for Parts {
     fn write(&mut self, field: usize, patch: &Patch) -> Result<()> {
-        let side = self.side();
-        let shifts = if self.domain.boundary == Boundary::Wrap {
-            &[-side, 0, side][..]
-        } else {
-            &[0]
-        };
         for slab in &mut self.slabs {
-            shifts
-                .iter()
-                .try_for_each(|&shift| slab.write(field, patch, self.axis, shift))?;
+            (self.cut.shifts())
+                .try_for_each(|shift| slab.write(field, patch, self.cut.axis, shift))?;
         }
         Ok(())
     }
@@ -201,7 +180,7 @@ impl Engine for Parts {
         self.ensure_whole()?;
         let mut patch = Patch::new(rect, self.program.fields[field].bits());
         for slab in &mut self.slabs {
-            slab.read(field, rect, self.axis)?
+            slab.read(field, rect, self.cut.axis)?
                 .inspect(|part| patch.paste(part));
         }
         Ok(patch)
@@ -209,7 +188,7 @@ impl Engine for Parts {
 
     fn init(&mut self, inputs: Inputs, supplied: &[bool]) -> Result<()> {
         self.valid = 0;
-        self.each(inputs, |slab, inputs| slab.engine.init(inputs, supplied))
+        self.each(0, inputs, |slab, inputs| slab.engine.init(inputs, supplied))
     }
 
     fn step(&mut self, mut inputs: Inputs, mut generations: u64) -> Result<()> {
@@ -237,71 +216,81 @@ impl Engine for Parts {
         let program = self.program.clone();
         if let Stage::Measure(index) = program.stages[stage] {
             let total = self.total(inputs, index, &program.measures[index])?;
-            let word = program.measures[index].fed(total, self.domain.size.cells());
+            let word = program.measures[index].fed(total, self.cut.domain.size.cells());
             self.words[slab::first_fed(&program) + index] = word;
             return Ok(());
         }
-        self.ensure(self.reaches[stage])?;
-        self.valid -= self.reaches[stage];
-        let pass = program.passes_before(stage);
-        self.each(inputs, |slab, inputs| slab.engine.run_stage(inputs, pass))
+        let (pass, rows) = (program.passes_before(stage), self.cut.reaches[stage]);
+        self.each(rows, inputs, |slab, inputs| {
+            slab.engine.run_stage(inputs, pass)
+        })?;
+        self.valid -= rows;
+        Ok(())
     }
 
     fn total(&mut self, inputs: Inputs, key: usize, measure: &Measure) -> Result<Total> {
-        self.ensure(self.sight)?;
-        let (mut tally, axis) = (
-            Tally::new(measure.fold, measure.number == Number::Float),
-            self.axis,
-        );
-        self.each(inputs, |slab, inputs| {
-            let own = measure.clone().in_slab(axis, &slab.own);
-            slab.engine
-                .total(inputs, key, &own)
-                .map(|total| tally.join(total))
+        let ((axis, by), float) = (self.placing(), measure.number == Number::Float);
+        let [mut here, mut all] = [Tally::new(measure.fold, float); 2];
+        self.each(self.cut.sight, inputs, |slab, inputs| {
+            let own = measure
+                .clone()
+                .in_slab(axis, &(slab.own.start + by..slab.own.end + by));
+            slab.engine.total(inputs, key, &own).map(|it| here.join(it))
         })?;
-        Ok(tally.total)
+        let word = match here.total {
+            Total::Whole(whole) => whole as u64,
+            Total::Real(real) => real.to_bits(),
+        };
+        for word in self.gather(word) {
+            all.join(if float {
+                Total::Real(f64::from_bits(word))
+            } else {
+                Total::Whole(word as i64)
+            });
+        }
+        Ok(all.total)
     }
 
     fn probe(&mut self, inputs: Inputs, key: usize, probe: &Pass) -> Result<bool> {
-        self.ensure(self.sight)?;
-        let (mut probe, axis, mut fired) = (probe.clone(), self.axis, false);
+        let (mut probe, (axis, by), mut fired) = (probe.clone(), self.placing(), false);
         slab::unfeed(&mut probe.code, slab::first_fed(&self.program));
-        self.each(inputs, |slab, inputs| {
-            fired = fired
-                || slab
-                    .engine
-                    .probe(inputs, key, &probe.clone().in_slab(axis, &slab.own))?;
+        self.each(self.cut.sight, inputs, |slab, inputs| {
+            let own = probe
+                .clone()
+                .in_slab(axis, &(slab.own.start + by..slab.own.end + by));
+            fired = fired || slab.engine.probe(inputs, key, &own)?;
             Ok(())
         })?;
-        Ok(fired)
+        Ok(self.anywhere(fired))
     }
 
     fn save(&mut self, slot: Slot) -> Result<()> {
-        self.ensure(self.halo)?;
+        self.ensure(self.cut.halo)?;
         self.slabs
             .iter_mut()
             .try_for_each(|slab| slab.engine.save(slot))
     }
 
     fn restore(&mut self, slot: Slot) -> Result<()> {
-        self.valid = self.halo;
+        self.valid = self.cut.halo;
         self.slabs
             .iter_mut()
             .try_for_each(|slab| slab.engine.restore(slot))
     }
 
     fn differs(&mut self, slot: Slot) -> Result<bool> {
-        self.ensure(self.halo)?;
-        (self.slabs.iter_mut())
-            .try_fold(false, |found, slab| Ok(found || slab.engine.differs(slot)?))
+        self.ensure(self.cut.halo)?;
+        let differs = |found, slab: &mut Slab| Ok::<_, Error>(found || slab.engine.differs(slot)?);
+        let here = self.slabs.iter_mut().try_fold(false, differs)?;
+        Ok(self.anywhere(here))
     }
 
     fn changes(&mut self, slot: Slot) -> Result<Zones> {
-        self.ensure(self.halo)?;
-        let mut zones = Zones::new(self.domain.size);
+        self.ensure(self.cut.halo)?;
+        let mut zones = Zones::new(self.cut.domain.size);
         for slab in &mut self.slabs {
             let changes = slab.engine.changes(slot)?;
-            slab.placed(changes.rects(), self.axis)
+            slab.placed(changes.rects(), self.cut.axis)
                 .into_iter()
                 .for_each(|rect| zones.cover(rect));
         }
@@ -316,8 +305,8 @@ impl Engine for Parts {
             .collect();
         let background = each.iter().flatten().next()?.background.clone();
         let own = |(slab, occupied): (&Slab, Option<Occupied>)| match occupied {
-            Some(it) if it.background == background => slab.placed(it.boxes, self.axis),
-            _ => vec![Rect::whole(self.domain.size).with(self.axis, slab.own.clone())],
+            Some(it) if it.background == background => slab.placed(it.boxes, self.cut.axis),
+            _ => vec![Rect::whole(self.cut.domain.size).with(self.cut.axis, slab.own.clone())],
         };
         let boxes = self.slabs.iter().zip(each).flat_map(own).collect();
         Some(Occupied { background, boxes })
@@ -329,7 +318,7 @@ impl Engine for Parts {
     }
 
     fn awake(&self) -> Option<Vec<Rect>> {
-        let own = |slab: &Slab| slab.placed(slab.engine.awake().unwrap_or_default(), self.axis);
+        let own = |slab: &Slab| slab.placed(slab.engine.awake().unwrap_or_default(), self.cut.axis);
         Some(self.slabs.iter().flat_map(own).collect())
     }
 
@@ -355,6 +344,10 @@ impl Engine for Parts {
             format!("{} to {}: {}", own.start, own.end - 1, engine.describe())
         };
         let slabs: Vec<_> = self.slabs.iter().map(describe).collect();
-        format!("slabs with halos of {}. {}", self.halo, slabs.join(". "))
+        let (axis, halo) = (["x", "y", "z"][self.cut.axis], self.cut.halo);
+        format!(
+            "slabs along {axis}, with halos of {halo}. {}",
+            slabs.join(". ")
+        )
     }
 }

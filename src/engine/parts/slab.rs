@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::Result;
 use crate::engine::Engine;
 use crate::engine::region::REGION_WORDS;
-use crate::grid::{Boundary, Domain, Patch, Rect};
+use crate::grid::{Domain, Patch, Rect};
 use crate::plan::Plan;
 use crate::program::{Code, Inst, Program, Stage, Window};
 
@@ -20,16 +20,8 @@ pub(super) struct Slab {
     pub own: Range<i64>,
     /// With the halos, which on a torus may lie past the world's ends.
     pub held: Range<i64>,
-}
-
-/// The rows that a slab holds. It starts on an even one, so that its blocks are the world's.
-pub(super) fn held(domain: Domain, own: &Range<i64>, halo: usize) -> Range<i64> {
-    let side = domain.size.extent()[domain.size.last_axis()] as i64;
-    let [start, end] = [own.start - halo as i64, own.end + halo as i64 + 1].map(|at| at & !1);
-    match domain.boundary {
-        Boundary::Wrap => start..end,
-        _ => start.max(0)..end.min(side),
-    }
+    /// Whether any of its halo comes from another rank.
+    pub is_outer: bool,
 }
 
 /// Where the fed measures start among the words that a slab is given as its parameters.
@@ -46,14 +38,17 @@ pub(super) fn unfeed(code: &mut Code, first_fed: usize) {
     }
 }
 
-/// The plan of the slab that holds these rows. Its stages are the world's passes.
-pub(super) fn plan(world: &Program, domain: Domain, held: &Range<i64>) -> Plan {
-    let (axis, mut extent, mut program) =
-        (domain.size.last_axis(), domain.size.extent(), world.clone());
-    program.window = Some(Window {
-        axis,
-        origin: held.start,
+/// The plan of the slab that holds these coordinates along an axis. Its stages are the world's passes.
+/// The world may itself be a slab.
+pub(super) fn plan(world: &Program, domain: Domain, axis: usize, held: &Range<i64>) -> Plan {
+    let (mut extent, mut program) = (domain.size.extent(), world.clone());
+    let outer = world.windows[axis].unwrap_or(Window {
+        origin: 0,
         side: extent[axis],
+    });
+    program.windows[axis] = Some(Window {
+        origin: outer.origin + held.start,
+        ..outer
     });
     extent[axis] = (held.end - held.start) as usize;
     program.stages.retain_mut(|stage| match stage {
@@ -98,7 +93,7 @@ impl Slab {
     }
 }
 
-pub(super) fn shifted(mut rect: Rect, axis: usize, by: i64) -> Rect {
+fn shifted(mut rect: Rect, axis: usize, by: i64) -> Rect {
     rect.origin[axis] += by;
     rect
 }

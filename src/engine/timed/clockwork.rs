@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Kept, Timed};
-use crate::devs::{Event, Nanos, Observer, System, later, nanos};
+use crate::devs::{Clock, Event, Nanos, Observer, System, later, nanos};
 use crate::engine::reference::Reference;
 use crate::engine::{Engine, Slot};
 use crate::grid::{Domain, Patch, Rect, Zones};
@@ -24,6 +24,12 @@ pub(crate) trait Face: Send {
     fn tell(&mut self, _system: &mut System, _inputs: Inputs) -> Result<()> {
         Ok(())
     }
+
+    /// Adds what the system's components are waiting for.
+    fn fill_clock(&self, system: &mut System, clock: &mut Clock) -> Result<()>;
+
+    /// Gives that to the components of a system that has not run.
+    fn set_clock(&self, system: &mut System, clock: &Clock) -> Result<()>;
 
     /// The space's `bytes` and `evaluations`.
     fn costs(&self, system: &System) -> Result<(u64, u64)>;
@@ -233,6 +239,36 @@ impl<F: Face> Timed for Clockwork<F> {
 
     fn observe(&mut self, observer: Observer) {
         self.system.observe(observer);
+    }
+
+    fn take_observer(&mut self) -> Option<Observer> {
+        self.system.take_observer()
+    }
+
+    fn clock(&mut self, inputs: Inputs) -> Result<Clock> {
+        self.face.tell(&mut self.system, inputs)?;
+        let mut clock = self.system.clock()?;
+        // What the cells of a synchronous model wait for follows from their values.
+        if self.period.is_some() {
+            return Ok(Clock {
+                now: clock.now,
+                is_settled: clock.is_settled,
+                ..Clock::default()
+            });
+        }
+        clock.idle = self.idle;
+        self.face.fill_clock(&mut self.system, &mut clock)?;
+        Ok(clock)
+    }
+
+    fn set_clock(&mut self, inputs: Inputs, clock: &Clock) -> Result<()> {
+        self.system.set_clock(clock)?;
+        self.idle = clock.idle;
+        match self.period {
+            None => self.face.set_clock(&mut self.system, clock),
+            Some(_) if clock.is_settled => self.run(inputs, Some(clock.now), 0),
+            Some(_) => Ok(()),
+        }
     }
 
     fn notes(&self) -> Vec<String> {

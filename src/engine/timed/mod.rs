@@ -10,7 +10,7 @@ use std::time::Duration;
 pub(crate) use self::clockwork::{Clockwork, Face, no_way_back};
 pub(crate) use self::kept::Kept;
 use crate::Result;
-use crate::devs::{Event, Nanos, Observer};
+use crate::devs::{Clock, Event, Nanos, Observer};
 use crate::program::Inputs;
 
 /// What such an engine can do besides. Each time after 0 at which something happens is a generation,
@@ -47,6 +47,14 @@ pub(crate) trait Timed {
 
     /// Shows `observer` every publication from now on: by time, then round, then space and cell.
     fn observe(&mut self, observer: Observer);
+
+    fn take_observer(&mut self) -> Option<Observer>;
+
+    /// All that it holds besides its cells.
+    fn clock(&mut self, inputs: Inputs) -> Result<Clock>;
+
+    /// Gives that to an engine which has its cells, and has not run.
+    fn set_clock(&mut self, inputs: Inputs, clock: &Clock) -> Result<()>;
 
     /// Whether its cells have left the GPU that they were on, or would have been on.
     fn is_on_host(&self) -> bool {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Clockwork, Face, ports};
 use crate::devs::space::{Cell, Delay, Inlet, Lattice, Layer, Layout, Method, Outlet, Rule, Space};
-use crate::devs::{Coupled, Message, Nanos, System, Time};
+use crate::devs::{Clock, Coupled, Message, Nanos, System, Time};
 use crate::engine::Engine;
 use crate::engine::reference::run_at;
 use crate::grid::{Domain, Patch, Rect};
@@ -207,6 +207,15 @@ impl Rule for Native {
         number_of(&self.program.fields[layer].ty, value)
     }
 
+    fn bits(value: u32) -> u64 {
+        value.into()
+    }
+
+    fn value(&self, layer: usize, bits: u64) -> Option<u32> {
+        let word = u32::try_from(bits).ok();
+        word.filter(|&word| self.program.fields[layer].ty.has(word))
+    }
+
     fn evaluate(&mut self, cell: &mut Cell<u32>, arrivals: &[Message]) -> Result<()> {
         if (self.mask).is_some_and(|mask| cell.neighbor(self.neighbors[&[0; 3]], mask) != 0) {
             return Ok(());
@@ -274,6 +283,18 @@ impl Face for Fields {
             space.wake_all();
         }
         Ok(())
+    }
+
+    fn fill_clock(&self, system: &mut System, clock: &mut Clock) -> Result<()> {
+        clock.spaces = vec![system.component_mut::<Space<Native>>(CELLS)?.clock(true)];
+        Ok(())
+    }
+
+    fn set_clock(&self, system: &mut System, clock: &Clock) -> Result<()> {
+        let [own] = &clock.spaces[..] else {
+            return Err(Clock::misfit());
+        };
+        (system.component_mut::<Space<Native>>(CELLS)?).set_clock(own, clock.now)
     }
 
     fn costs(&self, system: &System) -> Result<(u64, u64)> {

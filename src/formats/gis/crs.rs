@@ -6,7 +6,7 @@ use std::fmt;
 use super::keys::Keys;
 
 /// A system as its file gave it, and in the other forms that could be worked out.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Crs {
     /// Its number in the EPSG registry.
     pub code: Option<u16>,
@@ -18,7 +18,7 @@ pub(crate) struct Crs {
 }
 
 /// What one step of a coordinate is.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Unit {
     Radians(f64),
     Metres(f64),

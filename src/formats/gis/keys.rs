@@ -28,14 +28,14 @@ const USER_DEFINED: u16 = 32767;
 /// What comes before well-known text in a citation, where ArcGIS and GDAL both look for it.
 const TEXT_MARK: &str = "ESRI PE String = ";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 enum Key {
     Code(u16),
     Numbers(Vec<f64>),
     Text(String),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Keys {
     revision: u16,
     keys: BTreeMap<u16, Key>,

@@ -13,7 +13,7 @@ use std::path::Path;
 pub(crate) use crs::{Crs, Unit};
 
 /// Where a grid lies, with its rows along the x axis of its coordinate system.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Place {
     /// The outer corner of the top left cell: west, then north.
     pub corner: [f64; 2],

@@ -196,7 +196,7 @@ impl Facade {
             init: None,
             stages: Vec::new(),
             color: self.palette.as_ref().map(|palette| palette.formula(main)),
-            window: None,
+            windows: [None; 3],
             timing: Default::default(),
         }
     }

@@ -142,7 +142,7 @@ impl<'a> Checker<'a> {
             measures: Vec::new(),
             levels: Default::default(),
             init: None,
-            window: None,
+            windows: [None; 3],
             timing: Default::default(),
             stages: Vec::new(),
             tables: Default::default(),

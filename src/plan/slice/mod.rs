@@ -22,7 +22,7 @@ use super::cells::{self, Cells, Chance};
 use super::graph::Graph;
 use super::range::{Range, bits_for};
 use super::{Layout, Node, Tap};
-use crate::program::Op;
+use crate::program::{Op, Window};
 
 /// A circuit is worth having if it has at most this many gates for each operation on single cells.
 pub(super) const MAX_GATES_PER_OP: usize = 16;
@@ -250,16 +250,30 @@ impl<'a> Slicer<'a> {
         }))
     }
 
+    /// Which of the world's words a word is, and the world's width; unless a slab's words are not the world's.
+    fn column(&mut self) -> Option<(Tap, usize)> {
+        let (words, width) = (&mut self.circuit.words, self.layout.domain.size.extent()[0]);
+        let own = words.add(Node::Position(0));
+        let Some(Window { origin, side }) = self.cells.program.windows[0] else {
+            return Some((own, width));
+        };
+        let moved = words.with(Op::Add, own, (origin / 32) as u32);
+        match origin < 0 || origin + width as i64 > side as i64 {
+            false => Some((moved, side)),
+            true => (side % 32 == 0).then(|| (words.with(Op::Mod, moved, side as u32 / 32), side)),
+        }
+    }
+
     fn chance(&mut self, chance: Chance) -> Option<Bit> {
         let [thresholds, from_left] =
             [chance.threshold, chance.from_left].map(|tap| self.value(tap));
         let row = chance.row.map(|tap| self.scalar(tap));
+        let (column, width) = self.column()?;
         let circuit = &mut self.circuit;
         let (thresholds, from_left) = (circuit.as_table(&thresholds)?, circuit.as_bit(&from_left)?);
         if thresholds.words().len() > MAX_THRESHOLDS {
             return None;
         }
-        let column = circuit.words.add(Node::Position(0));
         let stream = cells::stream(&mut circuit.words, row, column, chance.site);
         let mut any = Bit::ZERO;
         for threshold in thresholds.words() {
@@ -278,7 +292,7 @@ impl<'a> Slicer<'a> {
                     .add(Node::Op(Op::Chance, [stream, threshold, all]));
                 let left = draws_to_the_left(
                     &mut circuit.words,
-                    self.layout,
+                    (column, width),
                     row,
                     chance.site,
                     threshold,
@@ -297,18 +311,17 @@ impl<'a> Slicer<'a> {
 /// since left of the first word lies the last cell of the row, wherever in its word that is.
 fn draws_to_the_left(
     words: &mut Graph,
-    layout: &Layout,
+    (column, width): (Tap, usize),
     row: [Tap; 2],
     site: u32,
     threshold: Tap,
     own: Tap,
 ) -> Tap {
-    let column = words.add(Node::Position(0));
     let (is_first, first_cell) = (
         words.with(Op::Eq, column, 0),
         words.with(Op::Shl, column, 5),
     );
-    let width = words.constant(layout.domain.size.extent()[0] as u32);
+    let width = words.constant(width as u32);
     let after = words.select(is_first, width, first_cell);
     let cell = words.with(Op::Sub, after, 1);
     let (column, lane) = (

@@ -22,7 +22,7 @@ use crate::testing::random_model;
 /// Enough for the longest kernel to run, and for the ones that finish a count off.
 const GENERATIONS: u64 = 31;
 
-pub(super) fn seeds(usual: Range<u64>) -> Range<u64> {
+pub(in crate::simulation) fn seeds(usual: Range<u64>) -> Range<u64> {
     let Ok(text) = std::env::var("CELLMILL_MODELS") else {
         return usual;
     };
@@ -123,7 +123,7 @@ fn fusing_keeps_floats(engine: &mut dyn Engine, setup: &Setup) -> crate::Result<
 
 /// `open` makes an engine, and says what kind it is. One that is `strict` never fuses a multiply
 /// with an add.
-fn check_models(
+pub(in crate::simulation) fn check_models(
     seeds: Range<u64>,
     strict: bool,
     open: impl Fn(Plan, &mut Rng) -> (crate::Result<Box<dyn Engine>>, String),
@@ -249,7 +249,7 @@ mod on_a_gpu {
     #[test]
     fn a_device_with_default_limits_equals_the_reference() {
         if require(!crate::adapters().is_empty(), "a GPU adapter") {
-            let device = Device::open(None, true).unwrap();
+            let device = Device::open(None, 0, true).unwrap();
             check_shapes(
                 &device,
                 seeds(0..36),
@@ -260,7 +260,7 @@ mod on_a_gpu {
 
     #[test]
     fn subgroup_shuffles_equal_the_reference() {
-        let device = Device::open(None, false).ok();
+        let device = Device::open(None, 0, false).ok();
         let lanes = device.as_ref().and_then(|device| device.subgroup_lanes());
         if require(lanes.is_some(), "a GPU adapter with subgroups") {
             check_shapes(

@@ -123,6 +123,19 @@ impl Edit {
         self
     }
 
+    /// What it does to a cell, in words for a person.
+    pub(crate) fn describe(&self) -> String {
+        let deeds = self
+            .clauses
+            .iter()
+            .filter_map(|(field, clause)| match clause {
+                Clause::Set(value) => Some(format!("set {field} to {value}")),
+                Clause::Add(amount) => Some(format!("added {amount} to {field}")),
+                _ => None,
+            });
+        Vec::from_iter(deeds).join(" and ")
+    }
+
     /// The clauses, each with its field's index, if they all suit the model.
     fn resolve(&self, setup: &Setup) -> Result<Vec<(usize, Clause<f64>)>> {
         if !self
@@ -203,6 +216,12 @@ fn grow(hull: &mut Option<Rect>, rect: Rect) {
 }
 
 impl Simulation {
+    /// Fails if an edit does not suit the model or the grid. It changes nothing.
+    pub(crate) fn check_edit(&self, edit: &Edit) -> Result<()> {
+        edit.resolve(&self.setup)?;
+        edit.shape.boxes(&self.setup, edit.clipped).map(drop)
+    }
+
     /// Changes cells between steps, and says what changed. If it is an error, nothing does.
     ///
     /// The boxes that it touches are read back, and only the cells that differ are sent again.

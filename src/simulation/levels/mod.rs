@@ -148,7 +148,7 @@ impl Prelude {
                 generations: Some(job.generations),
                 // A trial would outlast most phases.
                 tuning: false,
-                ..wishes.clone()
+                ..wishes.alone()
             };
             let mut engine = choice::start(&setup, &wishes, supplied)?.engine;
             let may_settle = setup.program.is_certain();
@@ -183,7 +183,7 @@ impl Prelude {
             let generations = job.generations.min(CHECKED_GENERATIONS);
             let wishes = Wishes {
                 tuning: false,
-                ..wishes.clone()
+                ..wishes.alone()
             };
             let mut engine = choose(&setup.program, setup.domain, &wishes)?.engine;
             let mut comparison = compare(&mut *engine, &setup, &supplied, generations)?;

@@ -7,13 +7,17 @@ use crate::Result;
 use crate::simulation::Setup;
 
 impl Setup {
+    /// Adds the hidden field that leaves all but this many cells out of the world, and gives its index.
+    pub(in crate::simulation) fn add_mask(&mut self, cells: u64) -> usize {
+        rewrite::add_mask(Arc::make_mut(&mut self.program), cells)
+    }
+
     /// Takes the place, the nodata and the size of a cell from the setup of an older rule.
     pub(in crate::simulation) fn inherit_map(&mut self, old: &Setup) -> Result<()> {
         let Some(map) = &old.map else {
             return Ok(());
         };
-        let program = Arc::make_mut(&mut self.program);
-        let mask = (map.mask).map(|_| rewrite::add_mask(program, map.cells));
+        let mask = map.mask.map(|_| self.add_mask(map.cells));
         for (name, metres) in metres::NAMES
             .into_iter()
             .zip(map.cell_metres.into_iter().flatten())

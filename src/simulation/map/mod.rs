@@ -42,8 +42,20 @@ pub(super) struct Wishes {
     burns: Vec<burn::Burn>,
 }
 
-/// What a world knows from the rasters that it started from.
-#[derive(Debug)]
+#[cfg(feature = "mpi")]
+impl Wishes {
+    pub fn is_empty(&self) -> bool {
+        self.resampling.is_none()
+            && self.extent.is_none()
+            && self.coded.is_empty()
+            && self.burns.is_empty()
+    }
+}
+
+/// What a world knows from the rasters that it started from. It is written to snapshots as it stands,
+/// so a change to it, or to a place, is a new version of that format.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "formats", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(not(feature = "formats"), allow(dead_code))]
 pub(crate) struct Map {
     /// The index of a hidden `bool` field, after the model's own, that is true at nodata cells.

@@ -10,20 +10,30 @@ use crate::program::Type;
 use crate::simulation::scene::Scene;
 use crate::{Error, Result};
 
-pub(super) fn write_array(scene: &mut Scene, field: usize, path: &Path) -> Result<()> {
-    let element = match &scene.program.fields[field].ty {
+/// What a field of this type is written as.
+pub(in crate::simulation) fn element(ty: &Type) -> Element {
+    match ty {
         Type::Bool => Element::Bool,
         Type::Enum { .. } => Element::U8,
         Type::Int { .. } => Element::I32,
         Type::Float => Element::F32,
         Type::Fixed | Type::Double => Element::F64,
-    };
+    }
+}
+
+pub(super) fn write_array(scene: &mut Scene, field: usize, path: &Path) -> Result<()> {
+    let element = element(&scene.program.fields[field].ty);
     let failed = |cause| Error::writing(path, cause);
     let mut file = AtomicFile::create(path)?;
     let (size, whole) = (scene.domain.size, Rect::whole(scene.domain.size));
     let usual: Vec<_> = size.sides().iter().rev().copied().collect();
     let header = element.write_header(&mut file, scene.dim.unwrap_or(&usual));
     header.map_err(failed)?;
+    #[cfg(feature = "mpi")]
+    if let Some(leader) = scene.cells.leader() {
+        leader.write_array(&mut file, path, field)?;
+        return file.commit();
+    }
     if scene.dim.is_some_and(|dim| dim.len() > 2) {
         // CD++'s planes vary fastest.
         let width = whole.extent[0];

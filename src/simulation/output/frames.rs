@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 use std::{fmt, io};
 
 use super::format::numbered;
-use super::snapshot::Snapshot;
+use super::still::Still;
 use super::{Format, Job, Output};
 use crate::formats::export::{Animation, Image};
 use crate::grid::{Domain, Rect, ensure_memory};
@@ -21,7 +21,7 @@ const QUEUE: [u64; 2] = [3, 16];
 const QUEUE_BYTES: u64 = 16 << 20;
 
 /// A frame and its range, or `None` after the last. A queue that closes before that was abandoned.
-type Message = Option<(Snapshot, [f64; 2])>;
+type Message = Option<(Still, [f64; 2])>;
 
 /// Numbered files or an animation, which are encoded while the simulation goes on.
 ///
@@ -67,6 +67,13 @@ fn shape(simulation: &Simulation) -> (Domain, usize) {
     (setup.domain, setup.program.fields.len())
 }
 
+/// Whether each rank writes its own slab of a frame, so that none is copied for the queue.
+fn is_written_by_ranks(job: &Job, simulation: &Simulation) -> bool {
+    simulation.wishes.has_ranks()
+        && simulation.setup.plane.is_none()
+        && matches!(job.format, Format::Npy)
+}
+
 impl Frames {
     /// Starts a series of files in any format, numbered from 0, if the name has a place for the
     /// number such as `%05d`; or else a `.gif`, `.y4m`, or animated `.apng` or `.png`.
@@ -92,8 +99,8 @@ impl Frames {
                 animation.save(&job.output.path, job.output.fps, images(frames))
             }
             _ => (0..).zip(frames).try_for_each(|(number, frame)| {
-                let ((snapshot, range), path) = (frame?, numbered(&job.output.path, number));
-                (snapshot.job).write(&mut snapshot.scene(), range, &path.unwrap_or_default())
+                let ((still, range), path) = (frame?, numbered(&job.output.path, number));
+                (still.job).write(&mut still.scene(), range, &path.unwrap_or_default())
             }),
         })
     }
@@ -121,8 +128,13 @@ impl Frames {
     ) -> Result<Self> {
         let window = simulation.window_of(job.output.view)?;
         let scene = simulation.scene(window);
-        let (bytes, window) = (Snapshot::bytes(&job, &scene), scene.window.map(|it| it.1));
+        let (bytes, window) = (Still::bytes(&job, &scene), scene.window.map(|it| it.1));
         drop(scene);
+        let bytes = if is_written_by_ranks(&job, simulation) {
+            0
+        } else {
+            bytes
+        };
         let places = (QUEUE_BYTES / bytes.max(1)).clamp(QUEUE[0], QUEUE[1]);
         ensure_queue(&job, places, bytes)?;
         let (job, (queue, messages)) = (Arc::new(job), sync_channel(places as usize));
@@ -180,7 +192,7 @@ impl Frames {
             Some(_) => {
                 let scene = simulation.scene(wider);
                 let job = Job::new(self.job.format, self.job.output.clone(), &scene)?;
-                ensure_queue(&job, QUEUE[1], Snapshot::bytes(&job, &scene))?;
+                ensure_queue(&job, QUEUE[1], Still::bytes(&job, &scene))?;
                 (self.job, self.window) = (job.into(), wider);
             }
             None => {}
@@ -197,8 +209,13 @@ impl Frames {
     pub fn record(&mut self, simulation: &mut Simulation) -> Result<()> {
         self.survey(simulation)?;
         simulation.note_unfinite()?;
+        if is_written_by_ranks(&self.job, simulation) {
+            let path = numbered(&self.job.output.path, self.recorded).unwrap_or_default();
+            self.recorded += 1;
+            return self.job.write(&mut simulation.scene(None), [0.0; 2], &path);
+        }
         let frame = (
-            Snapshot::take(&self.job, simulation, self.window)?,
+            Still::take(&self.job, simulation, self.window)?,
             self.range.unwrap_or_default(),
         );
         self.recorded += 1;
@@ -277,7 +294,7 @@ struct Arrivals {
 }
 
 impl Iterator for Arrivals {
-    type Item = Result<(Snapshot, [f64; 2])>;
+    type Item = Result<(Still, [f64; 2])>;
 
     fn next(&mut self) -> Option<Self::Item> {
         let job = &self.job;
@@ -287,13 +304,13 @@ impl Iterator for Arrivals {
                 io::ErrorKind::Interrupted,
             )));
         };
-        let (snapshot, range) = message?;
+        let (still, range) = message?;
         let own = job
             .needs_range
-            .then(|| snapshot.scene().range(job.field, snapshot.job.rect));
+            .then(|| still.scene().range(job.field, still.job.rect));
         Some(own.transpose().map(|own| {
             self.seen = union(self.seen, own.flatten());
-            (snapshot, range)
+            (still, range)
         }))
     }
 }

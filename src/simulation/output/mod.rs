@@ -16,12 +16,14 @@ mod pattern;
 mod raster;
 mod rehearsal;
 mod rule;
-mod snapshot;
 mod splat;
+mod still;
 
 use std::path::{Path, PathBuf};
 
 pub use cdpp::{CdppFormat, CdppLog};
+#[cfg(feature = "mpi")]
+pub(super) use data::element;
 pub use events::EventLog;
 use format::Format;
 pub use frames::Frames;

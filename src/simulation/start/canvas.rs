@@ -47,9 +47,7 @@ impl Canvas {
                 origin: [0, top as i64, 0],
                 extent: [width, self.rows.min(height - top), 1],
             };
-            let (mut band, codes) = (Patch::new(rect, self.bits), vec![self.ground; width]);
-            (0..rect.rows()).for_each(|row| band.pack_row(row, &codes));
-            band
+            Patch::filled(rect, self.bits, self.ground)
         });
         Ok((band, y - top))
     }

@@ -38,6 +38,15 @@ pub(super) fn supply(
     program: &Program,
     supplied: &[Supplied],
 ) -> Result<Vec<bool>> {
+    supply_to(program, supplied, |field, patch| engine.write(field, patch))
+}
+
+/// As [`supply`], to whatever takes patches.
+pub(super) fn supply_to(
+    program: &Program,
+    supplied: &[Supplied],
+    mut write: impl FnMut(usize, &Patch) -> Result<()>,
+) -> Result<Vec<bool>> {
     let mut marks = vec![false; program.fields.len()];
     let is_mask = |it: &&Supplied| program.fields[it.field].name == super::map::MASK;
     let mask = supplied.iter().find(is_mask);
@@ -49,7 +58,7 @@ pub(super) fn supply(
             if let Some(mask) = mask.filter(|mask| mask.field != *field) {
                 stamp(band.to_mut(), &mask.bands, declared);
             }
-            engine.write(*field, &band)?;
+            write(*field, &band)?;
         }
     }
     Ok(marks)
@@ -264,7 +273,7 @@ impl<'a> Opened<'a> {
     }
 
     /// Where in the grid the start goes.
-    fn place(&self, setup: &Setup) -> Result<Rect> {
+    pub fn place(&self, setup: &Setup) -> Result<Rect> {
         let (size, grid) = (setup.domain.size, setup.domain.size.extent());
         let extent = self.size.extent();
         if (0..3).any(|axis| extent[axis] > grid[axis]) {

@@ -51,7 +51,7 @@ fn in_step(
     let options = Options {
         open: Box::new(open),
         needs_program: match wishes.engine {
-            EngineKind::Auto => wishes.adapter.is_some(),
+            EngineKind::Auto => !wishes.adapters.is_empty(),
             engine => engine == EngineKind::Gpu,
         },
         threads: wishes.threads,

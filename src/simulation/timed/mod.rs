@@ -55,7 +55,9 @@ impl Simulation {
 
     /// Has a value arrive on an input port of a timed world, now or later.
     pub fn send(&mut self, time: Duration, port: &str, value: f64) -> Result<()> {
-        self.timed()?.0.send(time, port, value)
+        self.timed()?.0.send(time, port, value)?;
+        self.revision += 1;
+        Ok(())
     }
 
     /// What has left by a timed world's output ports since the last call, in order.
@@ -102,6 +104,8 @@ impl Simulation {
 impl super::Builder {
     /// Sends a timed model the events in a file, each a time, an input port and a value, as in
     /// `00:00:01:500 spark 1` or `1.5s spark 1`.
+    ///
+    /// In a [resumed](Self::resume) run, those after the snapshot's time replace its own that were yet to come.
     pub fn events_file(mut self, path: impl Into<std::path::PathBuf>) -> Self {
         self.events.push(path.into());
         self
@@ -110,10 +114,18 @@ impl super::Builder {
 
 #[cfg(feature = "formats")]
 impl Simulation {
-    pub(super) fn send_file(&mut self, path: &std::path::Path) -> Result<()> {
+    /// Sends a file's events, or only those that come `after` a time.
+    pub(super) fn send_file(
+        &mut self,
+        path: &std::path::Path,
+        after: Option<Duration>,
+    ) -> Result<()> {
         let [ports, _] = self.timed()?.0.ports();
         let is_cdpp = self.setup.cdpp.is_some();
         for (line, mut event) in crate::formats::events::read(path)? {
+            if Some(event.time) <= after {
+                continue;
+            }
             if !ports.contains(&event.port) {
                 let same = ports.iter().find(|it| it.eq_ignore_ascii_case(&event.port));
                 event.port = same.cloned().unwrap_or(event.port);

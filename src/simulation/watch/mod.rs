@@ -108,7 +108,7 @@ impl Watch {
     }
 }
 
-fn has_real_gpu() -> bool {
+pub(super) fn has_real_gpu() -> bool {
     #[cfg(feature = "gpu")]
     return crate::adapters().first().is_some_and(|it| !it.is_software);
     #[cfg(not(feature = "gpu"))]

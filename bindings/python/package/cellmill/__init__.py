@@ -27,10 +27,13 @@ from ._model import Measure, Model, Variable
 from ._params import Params
 from ._picture import Picture
 from ._simulation import Simulation
+from ._snapshot import Snapshot
+from ._sweep import Estimate, Results, sweep
 
 __all__ = [
     "ArgumentError",
     "Error",
+    "Estimate",
     "FileError",
     "GpuError",
     "Measure",
@@ -38,10 +41,13 @@ __all__ = [
     "ModelError",
     "Params",
     "Picture",
+    "Results",
     "Simulation",
+    "Snapshot",
     "TooLargeError",
     "UnknownNameError",
     "Variable",
+    "sweep",
 ]
 __version__: str = _cellmill.VERSION
 

@@ -8,18 +8,20 @@ import time
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, NoReturn, SupportsIndex, TypeAlias
+from typing import Any, NoReturn, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _cellmill
 from ._arrays import Box, Item, select, tidy
+from ._builder import Boundary, Engine, Sides, Starts, builder
 from ._checks import known, point, sides, whole
 from ._errors import ArgumentError
 from ._model import AnyValue, Model, native_of
 from ._params import Params
 from ._picture import Picture, Slice, view
+from ._snapshot import Snapshot, native_snapshot
 
 Key: TypeAlias = str | tuple[str | Item, ...]
 Point: TypeAlias = Iterable[SupportsIndex]
@@ -46,7 +48,7 @@ class Simulation:
     Args:
         model: The rule.
         size: The sides of the grid, width first. The default is the start's, or else the model's.
-        seed: The seed of every random draw.
+        seed: The seed of every random draw. The default is 0.
         boundary: What lies beyond the edges. The default is the model's.
         engine: What steps the cells. A named engine runs or fails; it never falls back.
         adapter: Uses the GPU whose name contains this text.
@@ -54,38 +56,41 @@ class Simulation:
         tuning: Whether kernels may be chosen by a short trial, kept in the user's cache folder.
         params: Parameters, set in time for the model's `init` to see them.
         starts: For each field an array or a file, centered if it is smaller than the grid.
+        resume: A snapshot to go on from. Any `params` and `seed` replace its own.
     """
 
     def __init__(
         self,
         model: Model,
-        size: SupportsIndex | Iterable[SupportsIndex] | None = None,
+        size: Sides | None = None,
         *,
-        seed: int = 0,
-        boundary: Literal["wrap", "fixed", "clamp", "reflect", "grow"] | None = None,
-        engine: Literal["auto", "gpu", "cpu", "events", "reference"] = "auto",
+        seed: int | None = None,
+        boundary: Boundary | None = None,
+        engine: Engine = "auto",
         adapter: str | None = None,
         threads: int | None = None,
         tuning: bool = True,
         params: Mapping[str, AnyValue] | None = None,
-        starts: Mapping[str, ArrayLike | str | os.PathLike[str]] | None = None,
+        starts: Starts | None = None,
+        resume: Snapshot | None = None,
     ) -> None:
-        self._native = _cellmill.Simulation(
-            native_of(model),
-            size=None if size is None else sides("size", size),
-            seed=whole("seed", seed),
+        choices = builder(
+            model,
+            size,
+            seed=seed,
             boundary=boundary,
             engine=engine,
             adapter=adapter,
-            threads=None if threads is None else whole("threads", threads, 1, 4096),
+            threads=threads,
             tuning=tuning,
-            params=list(dict(params or {}).items()),
-            starts=[
-                (field, start if isinstance(start, str | os.PathLike) else tidy(field, start))
-                for field, start in dict(starts or {}).items()
-            ],
+            params=params,
+            starts=starts,
+            resume=resume,
         )
-        self._model = model
+        self._native, self._model = _cellmill.Simulation(choices), model
+        self._note_grid()
+
+    def _note_grid(self) -> None:
         self._size = tuple(self._native.size())
         self._is_endless = self.boundary in ("grow", "tube", "strip")
 
@@ -191,6 +196,15 @@ class Simulation:
         self._native.swap(native_of(model))
         self._model = model
 
+    def snapshot(self) -> Snapshot:
+        """All of the simulation as it is now, in memory."""
+        return Snapshot(self._native.snapshot())
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Goes back, or forward, to a snapshot of the same model. If it fails, nothing changes."""
+        self._native.restore(native_snapshot(snapshot))
+        self._note_grid()
+
     def __getitem__(self, key: Key) -> NDArray[Any]:
         """Copies out a field, or a part of it. One cell is a NumPy scalar."""
         field, box = self._locate(key)
@@ -217,7 +231,7 @@ class Simulation:
     __iter__ = None
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError("a simulation cannot be copied or pickled; start another from its arrays")
+        raise TypeError("a simulation cannot be copied or pickled; its `snapshot()` can")
 
     def paint_rect(self, field: str, value: AnyValue, origin: Point, size: Point) -> None:
         """Gives a field one value in a box. Points are x first; cells off the grid are left out."""

@@ -98,13 +98,14 @@ impl Files {
         !self.normals.is_empty() || !self.splat.is_empty() || self.out.iter().any(holds_levels)
     }
 
-    /// Finds the mistakes that need no model to be seen.
-    pub fn check_usage(&self) -> Outcome {
+    /// Finds the mistakes that need no model to be seen. `others` are the command's own files.
+    pub fn check_usage<'a>(&'a self, others: impl IntoIterator<Item = &'a PathBuf>) -> Outcome {
         let paths: Vec<_> = self
             .all()
             .map(|it| &it.path)
             .chain(&self.measures)
             .chain(&self.outputs)
+            .chain(others)
             .collect();
         for (index, path) in paths.iter().enumerate() {
             let shown = path.display();

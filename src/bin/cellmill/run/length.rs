@@ -54,6 +54,8 @@ pub struct Length {
     pub until_stable: bool,
     pub until_periodic: bool,
     pub every: Option<Every>,
+    /// It is also looked at after each multiple of this many generations.
+    pub stride: Option<u64>,
 }
 
 /// What a run is looked at for.
@@ -131,16 +133,20 @@ impl Length {
         mut look: impl FnMut(&mut Simulation, Look) -> Outcome<bool>,
     ) -> Outcome<(End, Duration)> {
         let (mut pace, mut took) = (Pace::new(self.steps, sim), Duration::ZERO);
+        let end = self.steps.map(|it| sim.generation().saturating_add(it));
         if matches!(self.every, Some(Every::Time(_))) && self.steps != Some(0) {
             // Each frame shows all that has happened by its time, and so does the first.
-            sim.run_until(Duration::ZERO)?;
+            sim.run_until(sim.time().unwrap_or_default())?;
         }
         look(sim, Look::Pause)?;
         let mut next_check = Duration::ZERO;
         loop {
             let (from, started) = (sim.generation(), Instant::now());
             let (generation, time) = self.next_pause(sim);
-            let last = generation.into_iter().chain(self.steps).min();
+            let look_at = self
+                .stride
+                .and_then(|it| (from + 1).checked_next_multiple_of(it));
+            let last = [generation, end, look_at].into_iter().flatten().min();
             let batch = pace.batch().min(last.unwrap_or(u64::MAX) - from);
             let limit = time.into_iter().chain(self.until).min();
             let mut period = None;
@@ -175,7 +181,7 @@ impl Length {
                 End::Stable
             } else if self.until.is_some() && sim.time() == self.until {
                 End::Time
-            } else if Some(sim.generation()) == self.steps {
+            } else if Some(sim.generation()) == end {
                 End::Steps
             } else if is_interrupted() {
                 End::Interrupted

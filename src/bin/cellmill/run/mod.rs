@@ -4,23 +4,29 @@ mod files;
 mod length;
 mod outputs;
 mod pace;
+mod saves;
+mod summary;
 
-use std::io::{IsTerminal, Write, stderr, stdout};
+use std::io::{IsTerminal, stderr, stdout};
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use cellmill::devs::Time;
-use cellmill::{Builder, Choice, EngineKind, Measurement, Model, Part, Simulation};
+use cellmill::{Builder, EngineKind, Model, Simulation};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::json;
 
+use crate::job::Job;
 use crate::options::World;
 use crate::{Outcome, note, usage};
-use files::Files;
-use length::{End, Every, Length, Look};
-use outputs::Outputs;
+pub use files::Files;
+use length::{End, Length};
+pub use length::{Every, Look};
+pub use outputs::Outputs;
 pub use pace::Pace;
+use saves::Saves;
+pub use summary::measures_as_json;
+use summary::report;
 
 /// The length of a run when neither the user nor the model gives one.
 const DEFAULT_STEPS: u64 = 100;
@@ -31,6 +37,8 @@ Examples:
   cellmill run gun.rle --steps 300 --out after.rle
   cellmill run ship.rle --until-periodic
   cellmill run sandpile --until-stable --out pile.png --out grains=pile.npy
+  cellmill run ising --steps 5000 --save ising.snapshot --save-every 1000
+  cellmill run ising --resume ising.snapshot --steps 100 --out ising.png
   cellmill run daisy-world --measures daisies.csv
   cellmill run lattice-gas --every 10 --out frames/%05d.png --scale 2
   cellmill run forest-fire --every 2 --out fire.gif
@@ -49,7 +57,7 @@ const ECHO: Duration = Duration::from_millis(500);
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    world: World,
+    pub world: World,
     /// Generations to run; 0 writes the start [default: the model's, else 100]
     #[arg(long, value_name = "N")]
     steps: Option<u64>,
@@ -67,6 +75,8 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     files: Files,
+    #[command(flatten)]
+    saves: Saves,
 }
 
 impl Args {
@@ -96,19 +106,20 @@ impl Args {
     }
 }
 
-pub fn run(args: &Args) -> Outcome {
-    args.files.check_usage()?;
+pub fn run(args: &Args, job: &Job) -> Outcome {
+    args.files.check_usage(&args.saves.save)?;
     args.world.check_usage()?;
     let model = args.world.load()?;
     args.check_timing(&model)?;
+    args.saves.check()?;
     let has_end = args.until_stable || args.until_periodic || args.until.is_some();
     let usual = (!has_end).then(|| model.steps().unwrap_or(DEFAULT_STEPS));
     let steps = args.steps.or(usual);
-    let mut builder = args.world.builder(&model);
+    let mut builder = job.spread(args.world.builder(&model));
     if let Some(steps) = steps {
         builder = builder.expected_generations(steps);
     }
-    let mut sim = match model.has_levels() {
+    let mut sim = match model.has_levels() && args.world.resume.is_none() {
         true => Outputs::check_ahead(&args.files, &builder, &model)
             .and_then(|()| run_levels(builder.clone()))?,
         false => set_up(&builder, &args.world)?,
@@ -119,6 +130,7 @@ pub fn run(args: &Args) -> Outcome {
         until_stable: args.until_stable,
         until_periodic: args.until_periodic,
         every: Some(args.files.every.unwrap_or(Every::Generations(1))),
+        stride: args.saves.stride(),
     };
     let mut outputs = Outputs::new(&args.files, &mut sim, length.pauses())?;
     length.every = length.every.filter(|_| outputs.records());
@@ -127,9 +139,14 @@ pub fn run(args: &Args) -> Outcome {
     let told = tell_notes(&sim, 0);
 
     if outputs.need_range() || outputs.need_region() {
-        find_ranges(&mut sim, &builder, &mut outputs, length)?;
+        let twin = (model.is_timed() || job.is_shared()).then_some(&builder);
+        find_ranges(&mut sim, twin, &mut outputs, length)?;
     }
-    let ended = length.run(&mut sim, |sim, look| outputs.record(sim, look));
+    let (first, mut saver) = (sim.generation(), args.saves.begin(&sim));
+    let ended = length.run(&mut sim, |sim, look| {
+        let goes_on = outputs.record(sim, look)?;
+        saver.offer(sim).map(|()| goes_on)
+    });
     let (end, time) = ended.inspect_err(|_| _ = tell_notes(&sim, told))?;
     let generation = sim.generation();
     for choice in &sim.choices()[1..] {
@@ -153,10 +170,11 @@ pub fn run(args: &Args) -> Outcome {
         _ => {}
     }
     tell_notes(&sim, told);
-    outputs.finish(&mut sim)?;
+    let saved = saver.save(&mut sim);
+    outputs.finish(&mut sim).and(saved)?;
     match args.files.use_stdout() {
-        true => report(&mut sim, &end, time, args.json, &mut stderr())?,
-        false => report(&mut sim, &end, time, args.json, &mut stdout())?,
+        true => report(&mut sim, first, &end, time, args.json, &mut stderr())?,
+        false => report(&mut sim, first, &end, time, args.json, &mut stdout())?,
     }
     match end {
         End::Memory(why) => Err(format!("stopped at generation {generation}: {why}").into()),
@@ -239,7 +257,7 @@ pub fn tell_engine(sim: &Simulation) {
 fn announce(args: &Args, sim: &Simulation) {
     let (world, size) = (&args.world, sim.size());
     tell_engine(sim);
-    if sim.boundary().is_endless() {
+    if sim.boundary().is_endless() || world.resume.is_some() {
         return;
     }
     if world.size.is_none() && !world.init.is_empty() {
@@ -256,22 +274,15 @@ fn announce(args: &Args, sim: &Simulation) {
     }
 }
 
-/// Rehearses the run, so that its frames can share a range that clips nothing. A timed world cannot
-/// go back, so a twin of it is built.
+/// Rehearses the run, so that its frames can share a range that clips nothing. A world that is timed
+/// or spread over ranks is rehearsed on a `twin`.
 fn find_ranges(
     sim: &mut Simulation,
-    builder: &Builder,
+    twin: Option<&Builder>,
     outputs: &mut Outputs,
     length: Length,
 ) -> Outcome {
-    note(match outputs.need_range() {
-        true => {
-            "note: stepping twice, first to find the frames' range of values; --range spares that"
-        }
-        false => {
-            "note: stepping twice, first to find the box that the frames show; --region spares that"
-        }
-    });
+    outputs.tell_of_survey();
     let survey = |sim: &mut Simulation, look| {
         sim.take_outputs();
         if look == Look::Pause {
@@ -279,103 +290,12 @@ fn find_ranges(
         }
         Ok(true)
     };
-    let ended = match sim.model().is_timed() {
-        true => length.run(&mut builder.build()?, survey),
-        false => sim.rehearse(|sim| length.run(sim, survey))?,
+    let ended = match twin {
+        Some(builder) => length.run(&mut builder.build()?, survey),
+        None => sim.rehearse(|sim| length.run(sim, survey))?,
     };
     match ended? {
         (End::Interrupted, _) => Err("interrupted before any frame; nothing was written".into()),
         _ => Ok(()),
     }
-}
-
-fn choice(choice: &Choice) -> serde_json::Value {
-    let part = |Part {
-                    engine,
-                    rows,
-                    cell_updates,
-                    ..
-                }: &Part| {
-        json!({ "engine": engine.to_string(), "rows": [rows.start, rows.end], "cell_updates": cell_updates })
-    };
-    let parts: Vec<_> = choice.parts.iter().map(part).collect();
-    json!({ "generation": choice.generation, "parts": parts, "reason": choice.reason })
-}
-
-fn report(
-    sim: &mut Simulation,
-    end: &End,
-    time: Duration,
-    as_json: bool,
-    out: &mut dyn Write,
-) -> Outcome {
-    let (generation, seconds) = (sim.generation(), time.as_secs_f64());
-    let updates = match sim.time().is_some() || sim.boundary().is_endless() {
-        true => sim.parts().iter().map(|it| it.cell_updates as f64).sum(),
-        false => sim.size().cells() as f64 * generation as f64,
-    };
-    let rate = updates / seconds.max(1e-9);
-    let names = sim.measures().into_iter().map(|measure| measure.name);
-    let measures = names.map(|name| sim.measure(&name).map(|value| (name, value)));
-    let measures = measures.collect::<Result<Vec<_>, _>>()?;
-    if as_json {
-        let number = |it: Measurement| it.as_i64().map_or(json!(it.as_f64()), |int| json!(int));
-        let measures = measures
-            .into_iter()
-            .map(|(name, value)| (name, number(value)));
-        let mut object = json!({
-            "engine": sim.engine().to_string(),
-            "adapter": sim.adapter().map(|adapter| &adapter.name),
-            "size": sim.size().sides(),
-            "generation": generation,
-            "stopped": match end {
-                End::Steps => "steps",
-                End::Time => "time",
-                End::Stable => "stable",
-                End::Periodic(_) => "periodic",
-                End::Interrupted | End::Unread => "interrupted",
-                End::Memory(_) => "memory",
-                End::Unfinite(_) => "not finite",
-            },
-            "choices": sim.choices().iter().map(choice).collect::<Vec<_>>(),
-            "seconds": seconds,
-            "cell_updates_per_second": rate,
-            "measures": measures.collect::<serde_json::Map<_, _>>(),
-        });
-        if let Some(time) = sim.time() {
-            object["time"] = json!(Time(time).to_string());
-            object["time_ns"] = json!(time.as_nanos() as u64);
-        }
-        if sim.boundary().is_endless() {
-            object["origin"] = json!(sim.grid().origin());
-        }
-        if let End::Periodic(period) = end {
-            object["period"] = json!(period.generations);
-            object["displacement"] = json!(period.displacement);
-            object["periodic_since"] = json!(period.since);
-        }
-        return Ok(writeln!(out, "{object}")?);
-    }
-    let stable = if *end == End::Stable {
-        "stable at "
-    } else {
-        ""
-    };
-    let clock = sim.time().map(|it| format!("time {}, ", Time(it)));
-    let clock = clock.unwrap_or_default();
-    match generation {
-        0 => writeln!(out, "{stable}{clock}generation 0")?,
-        _ => writeln!(
-            out,
-            "{stable}{clock}generation {generation} ({seconds:.2} s, {})",
-            pace::rate(rate)
-        )?,
-    }
-    if let End::Periodic(period) = end {
-        writeln!(out, "{period}")?;
-    }
-    for (name, value) in measures {
-        writeln!(out, "{name} = {value}")?;
-    }
-    Ok(())
 }

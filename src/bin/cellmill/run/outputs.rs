@@ -104,6 +104,17 @@ impl Outputs {
         self.frames.iter().any(Frames::needs_region)
     }
 
+    pub fn tell_of_survey(&self) {
+        note(match self.need_range() {
+            true => {
+                "note: stepping twice, first to find the frames' range of values; --range spares that"
+            }
+            false => {
+                "note: stepping twice, first to find the box that the frames show; --region spares that"
+            }
+        });
+    }
+
     pub fn survey(&mut self, sim: &mut Simulation) -> Outcome {
         Ok(self.frames.iter_mut().try_for_each(|it| it.survey(sim))?)
     }

@@ -35,6 +35,8 @@ pub struct App<'a> {
     /// The command's options, of which a model picked later takes those that suit any.
     options: World,
     starts_paused: bool,
+    /// The bytes that a recording may take.
+    recording: u64,
     source: Option<Source>,
     build: Option<Build>,
     /// Whether the build is the one that the command asked for, whose failure is the command's.
@@ -57,7 +59,7 @@ impl<'a> App<'a> {
         creation: &CreationContext,
         options: World,
         first: Option<Source>,
-        starts_paused: bool,
+        args: &super::Args,
         failure: &'a OnceCell<String>,
     ) -> Result<Self, &'static str> {
         let (context, state) = (&creation.egui_ctx, creation.wgpu_render_state.as_ref());
@@ -69,7 +71,8 @@ impl<'a> App<'a> {
             adapter: state.adapter.get_info().name,
             failure,
             options,
-            starts_paused,
+            starts_paused: args.paused,
+            recording: args.recording,
             source: None,
             build: None,
             is_first: false,
@@ -92,7 +95,7 @@ impl<'a> App<'a> {
 
     /// Opens a `MODEL`, or says in the catalogue's dialog why not.
     fn pick(&mut self, model: String, context: &Context) {
-        match Source::open(self.options.for_model(model)) {
+        match Source::open(self.options.for_model(model), false) {
             Ok(source) => self.open(source, context),
             Err(error) => {
                 self.catalogue.error = Some(error.to_string());
@@ -119,11 +122,19 @@ impl<'a> App<'a> {
             return;
         };
         if let Some(live) = &mut self.live {
-            source.options.set = live.params.settings(&model);
+            source.options.set = live.params.settings(
+                &model,
+                source.scenario.is_some() || source.options.resume.is_some(),
+            );
             live.params.differ_from_start = false;
         }
-        let builder = source.options.bounded_builder(&model);
-        self.build = Some(Build::start(builder, &self.gpu, context));
+        self.build = Some(Build::start(
+            source,
+            &model,
+            self.recording,
+            &self.gpu,
+            context,
+        ));
     }
 
     fn restart(&mut self, context: &Context) {
@@ -141,8 +152,10 @@ impl<'a> App<'a> {
         if let Some(built) = self.build.as_ref().and_then(Build::take) {
             self.build = None;
             match (built, &mut self.live) {
-                (Ok(sim), Some(live)) => live.start_over(sim),
-                (Ok(sim), None) => self.live = Some(Live::new(sim, &self.gpu, self.starts_paused)),
+                (Ok(session), Some(live)) => live.start_over(session),
+                (Ok(session), None) => {
+                    self.live = Some(Live::new(session, &self.gpu, self.starts_paused))
+                }
                 (Err(why), _) if self.is_first => self.fail(why, context),
                 (Err(why), _) => self.error = Some(why),
             }
@@ -176,8 +189,8 @@ impl<'a> App<'a> {
             (Action::Panels, _) => self.shows_panels ^= true,
             (Action::Restart, _) => self.restart(context),
             (Action::Reseed, _) => {
-                if let Some(Source { options, .. }) = &mut self.source {
-                    options.seed = options.seed.wrapping_add(1);
+                if let (Some(Source { options, .. }), Some(live)) = (&mut self.source, &self.live) {
+                    options.seed = Some(options.seed.unwrap_or(live.seed).wrapping_add(1));
                 }
                 self.restart(context);
             }
@@ -186,6 +199,7 @@ impl<'a> App<'a> {
             (Action::Export, Some(live)) => self.dialog = Some(Dialog::Export(Export::new(live))),
             (Action::Run, Some(live)) => live.pace.is_running ^= true,
             (Action::Step, Some(live)) => live.pace.step(),
+            (Action::Seek(leap), Some(live)) => live.scrubber.leap(leap),
             (Action::Speed(by), Some(live)) => live.pace.shift(by),
             (Action::Clear, Some(live)) => live.errands.push(Errand::Clear),
             (Action::Zoom(factor), Some(live)) => live.camera.magnify(&live.sheet, factor, None),
@@ -318,12 +332,13 @@ impl eframe::App for App<'_> {
             self.act(action, context);
         }
         self.news.take_if(|(_, since)| since.elapsed() >= LINGER);
-        if let (Some(live), Some(source)) = (&mut self.live, &self.source) {
+        if let Some(live) = &mut self.live {
             let news = self.news.as_ref().map(|(text, since)| {
                 context.request_repaint_after(LINGER.saturating_sub(since.elapsed()));
                 &text[..]
             });
-            bars::status(ui, live, source.options.seed, &self.adapter, news);
+            bars::status(ui, live, &self.adapter, news);
+            bars::scrubber(ui, live);
             if self.shows_panels {
                 bars::sides(ui, live);
             }

@@ -1,4 +1,4 @@
-//! What surrounds the canvas: the toolbar, the status line and a panel on each side.
+//! What surrounds the canvas: the toolbar, the scrubber, the status line and a panel on each side.
 
 use cellmill::EngineKind;
 use eframe::egui::{
@@ -79,7 +79,7 @@ pub fn toolbar(ui: &mut Ui, live: Option<&mut Live>, actions: &mut Vec<Action>) 
 }
 
 /// `news` is what has just happened, if anything.
-pub fn status(ui: &mut Ui, live: &Live, seed: u64, adapter: &str, news: Option<&str>) {
+pub fn status(ui: &mut Ui, live: &Live, adapter: &str, news: Option<&str>) {
     let content = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = 18.0;
         ui.strong(format!("generation {}", theme::grouped(live.generation)));
@@ -97,7 +97,7 @@ pub fn status(ui: &mut Ui, live: &Live, seed: u64, adapter: &str, news: Option<&
                 zoom @ 0.9.. => format!("zoom {}", theme::number(zoom, 2)),
                 zoom => format!("zoom 1/{}", theme::number(1.0 / zoom, 2)),
             });
-            ui.weak(format!("seed {seed}"));
+            ui.weak(format!("seed {}", live.seed));
             ui.weak(live.sheet.size.to_string());
             let engine = match live.engine {
                 EngineKind::Gpu => format!("gpu on {adapter}"),
@@ -108,6 +108,11 @@ pub fn status(ui: &mut Ui, live: &Live, seed: u64, adapter: &str, news: Option<&
     };
     let panel = Panel::bottom("status").frame(frame(12, 2));
     panel.show(ui, |ui| ui.horizontal(content));
+}
+
+pub fn scrubber(ui: &mut Ui, live: &mut Live) {
+    let panel = Panel::bottom("scrubber").frame(frame(12, 3));
+    panel.show(ui, |ui| ui.horizontal(|ui| live.scrubber.show(ui)));
 }
 
 pub fn sides(ui: &mut Ui, live: &mut Live) {

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use cellmill::{Edit, Grid, Model, Simulation, Value, ValueType, Variable};
+use cellmill::scenario::Session;
+use cellmill::{Edit, Grid, Model, Value, ValueType, Variable};
 use eframe::egui::{ComboBox, Slider, Ui};
 
 use super::params::{Reach, value_editor};
@@ -119,12 +120,12 @@ impl Brush {
     }
 
     /// Makes the edits that wait, or as many as there is time for.
-    pub fn apply(&mut self, sim: &mut Simulation) -> cellmill::Result<()> {
+    pub fn apply(&mut self, session: &mut Session) -> cellmill::Result<()> {
         let started = Instant::now();
         while started.elapsed() < BUDGET
             && let Some((stroke, field, value)) = self.waiting.pop_front()
         {
-            let edited = sim.edit(&stroke.edit().set(field, value));
+            let edited = session.decide(stroke.edit().set(field, value));
             edited.inspect_err(|_| self.waiting.clear())?;
         }
         Ok(())
@@ -179,7 +180,7 @@ impl Stroke {
 
 #[cfg(test)]
 mod tests {
-    use cellmill::EngineKind;
+    use cellmill::{EngineKind, Simulation};
 
     use super::*;
 
@@ -191,14 +192,15 @@ mod tests {
     ) -> Grid<u8> {
         let model = Model::from_source(&format!("grid {grid}\nfield on: bool")).unwrap();
         let builder = Simulation::builder(&model).engine(EngineKind::Reference);
-        let (mut sim, mut brush) = (builder.build().unwrap(), Brush::new(&model));
+        let (sim, mut brush) = (builder.build().unwrap(), Brush::new(&model));
         let sheet = Sheet::new(sim.size(), model.is_hexagonal());
+        let mut session = Session::builder(sim).start().unwrap();
         brush.radius = radius;
         brush.stroke(Sheet { slice, ..sheet }, ends, false);
         while brush.is_wet() {
-            brush.apply(&mut sim).unwrap();
+            brush.apply(&mut session).unwrap();
         }
-        sim.read("on").unwrap()
+        session.simulation_mut().read("on").unwrap()
     }
 
     fn count(grid: &Grid<u8>) -> usize {

@@ -2,12 +2,14 @@
 
 use eframe::egui::{Context, Event, Grid, Key, RichText, Ui};
 
+use super::scrubber::Leap;
 use super::theme;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Action {
     Run,
     Step,
+    Seek(Leap),
     Restart,
     Reseed,
     Clear,
@@ -26,9 +28,12 @@ pub enum Action {
     Quit,
 }
 
-const HELP: [(&str, &str); 19] = [
+const HELP: [(&str, &str); 22] = [
     ("Space", "Run or pause"),
     ("N", "Step one generation"),
+    ("Z", "Go back one"),
+    ("J  K", "Go to the last event, or to the next"),
+    ("Home  End", "Go to either end of the recording"),
     (",  .", "Slower, faster"),
     ("R", "Restart; with Shift, from the next seed"),
     ("C", "Clear the grid"),
@@ -55,6 +60,11 @@ fn action(key: Key, is_shifted: bool) -> Option<Action> {
     Some(match key {
         Key::Space => Action::Run,
         Key::N => Action::Step,
+        Key::Z => Action::Seek(Leap::Back),
+        Key::J => Action::Seek(Leap::LastEvent),
+        Key::K => Action::Seek(Leap::NextEvent),
+        Key::Home => Action::Seek(Leap::Start),
+        Key::End => Action::Seek(Leap::End),
         Key::Comma => Action::Speed(-1),
         Key::Period => Action::Speed(1),
         Key::R if is_shifted => Action::Reseed,

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use cellmill::scenario::Session;
 use cellmill::{Edit, EngineKind, Error, Model, Output, Simulation};
 use eframe::egui::Context;
 
@@ -16,6 +17,7 @@ use super::params::Params;
 use super::plots::Plots;
 use super::quad::Gpu;
 use super::screen::{Screen, Subject};
+use super::scrubber::Scrubber;
 use super::sheet::Sheet;
 
 /// How often to ask whether a new rule has compiled.
@@ -30,6 +32,7 @@ pub enum Errand {
     Clear,
     /// One generation of a model that is too heavy for a frame.
     Step,
+    Seek(u64),
 }
 
 /// What came of a frame, for the user to be told.
@@ -40,11 +43,11 @@ pub enum News {
 }
 
 /// The simulation, back from an errand, with how that went and the seconds that it took.
-type Return = (Simulation, Errand, cellmill::Result<()>, f64);
+type Return = (Session, Errand, cellmill::Result<()>, f64);
 
 pub struct Live {
     /// Absent while an errand has it.
-    sim: Option<Simulation>,
+    session: Option<Session>,
     away: Option<Job<Return>>,
     pub errands: Vec<Errand>,
     /// The model's file, if it has been saved since the last swap began.
@@ -56,6 +59,7 @@ pub struct Live {
     pub is_touched: bool,
     pub model: Model,
     pub generation: u64,
+    pub seed: u64,
     pub engine: EngineKind,
     pub notes: Vec<String>,
     /// When its floats were last looked at.
@@ -69,15 +73,19 @@ pub struct Live {
     pub plots: Plots,
     pub inspector: Inspector,
     pub screen: Screen,
+    pub scrubber: Scrubber,
 }
 
 impl Live {
-    pub fn new(sim: Simulation, gpu: &Gpu, is_paused: bool) -> Self {
+    pub fn new(session: Session, gpu: &Gpu, is_paused: bool) -> Self {
+        let sim = session.simulation();
         let model = sim.model().clone();
         let sheet = Sheet::new(sim.size(), model.is_hexagonal());
         let (camera, look) = (Camera::default(), Look::default());
         let mut live = Self {
-            sim: None,
+            session: None,
+            seed: sim.seed(),
+            scrubber: Scrubber::default(),
             away: None,
             errands: Vec::new(),
             saved_file: None,
@@ -90,7 +98,7 @@ impl Live {
             checked: None,
             pace: Pace::new(model.steps(), is_paused),
             brush: Brush::new(&model),
-            params: Params::new(&sim),
+            params: Params::new(sim),
             plots: Plots::default(),
             inspector: Inspector::default(),
             screen: Screen::new(gpu, Subject::new(gpu, sheet, &camera, &look)),
@@ -99,21 +107,23 @@ impl Live {
             camera,
             look,
         };
-        live.start_over(sim);
+        live.start_over(session);
         live
     }
 
     /// Takes a new start, and keeps the view, the brush, the speed and the parameters.
-    pub fn start_over(&mut self, sim: Simulation) {
+    pub fn start_over(&mut self, session: Session) {
+        let sim = session.simulation();
+        (self.seed, self.scrubber) = (sim.seed(), Scrubber::default());
         (self.away, self.is_swapping, self.is_touched) = (None, false, false);
-        (self.generation, self.plots) = (0, Plots::default());
+        (self.generation, self.plots) = (sim.generation(), Plots::default());
         self.screen.forget();
         // If they were changed during the build, another is about to begin.
         if !self.params.differ_from_start {
-            self.params = Params::new(&sim);
+            self.params = Params::new(sim);
         }
-        self.suit(&sim);
-        self.sim = Some(sim);
+        self.suit(sim);
+        self.session = Some(session);
     }
 
     /// Follows a change of model.
@@ -139,23 +149,26 @@ impl Live {
     /// Does a frame's work. While it `is_held`, no generation runs.
     pub fn advance(&mut self, context: &Context, gpu: &Gpu, is_held: bool) -> Vec<News> {
         let mut news = Vec::from_iter(self.welcome_back());
-        let Some(mut sim) = self.sim.take() else {
+        let Some(mut session) = self.session.take() else {
             return news;
         };
-        let worked = self.change(&mut sim, context, is_held);
-        news.extend(self.swap(&mut sim, context));
-        let shown = self.show(&mut sim, context, gpu);
+        let worked = self.change(&mut session, context, is_held);
+        let sim = session.simulation_mut();
+        news.extend(self.swap(sim, context));
+        let shown = self.show(sim, context, gpu);
         if let Err(error) = worked.and(shown) {
             self.pace.stop();
             news.push(News::Failed(error.to_string()));
         }
         (self.generation, self.engine, self.notes) = (sim.generation(), sim.engine(), sim.notes());
         self.is_touched |= self.generation > 0;
+        self.params.follow(sim);
+        self.scrubber.follow(&session);
         if self.errands.is_empty() || self.brush.is_wet() {
-            self.sim = Some(sim);
+            self.session = Some(session);
         } else {
             let errand = self.errands.remove(0);
-            self.away = Some(Job::spawn(context, move || errand.run(sim)));
+            self.away = Some(Job::spawn(context, move || errand.run(session)));
         }
         news
     }
@@ -163,16 +176,17 @@ impl Live {
     fn welcome_back(&mut self) -> Option<News> {
         let returned = self.away.as_ref()?.take()?;
         self.away = None;
-        let (sim, errand, result, seconds) = match returned {
+        let (session, errand, result, seconds) = match returned {
             Ok(returned) => returned,
             Err(why) => return Some(News::Failed(why)),
         };
-        self.sim = Some(sim);
+        self.session = Some(session);
         let result = result.map_err(|error| error.to_string());
         match errand {
             Errand::Save(_) => return Some(News::Saved(result)),
             Errand::Clear => self.is_touched = true,
             Errand::Step => self.pace.record(1, seconds),
+            Errand::Seek(_) => self.pace.rest(),
         }
         self.has_changed = true;
         let why = result.err()?;
@@ -204,17 +218,21 @@ impl Live {
         }))
     }
 
-    /// Sets parameters, paints and steps, in that order.
+    /// Sets parameters, paints, and seeks or steps, in that order.
     fn change(
         &mut self,
-        sim: &mut Simulation,
+        session: &mut Session,
         context: &Context,
         is_held: bool,
     ) -> cellmill::Result<()> {
-        self.has_changed |= self.params.apply(sim)?;
+        self.has_changed |= self.params.apply(session)?;
         if self.brush.is_wet() {
             (self.has_changed, self.is_touched) = (true, true);
-            self.brush.apply(sim)?;
+            self.brush.apply(session)?;
+        }
+        if let Some(tick) = self.scrubber.wanted.take() {
+            self.pace.stop();
+            self.errands.push(Errand::Seek(tick));
         }
         if is_held {
             self.pace.rest();
@@ -222,7 +240,7 @@ impl Live {
         if is_held || self.brush.is_wet() || !self.errands.is_empty() {
             return Ok(());
         }
-        let due = self.pace.due(context.time(), sim.generation());
+        let due = self.pace.due(context.time(), session.now());
         if let Some(seconds) = self.pace.wait() {
             context.request_repaint_after_secs(seconds as f32);
         }
@@ -230,21 +248,22 @@ impl Live {
             return Ok(());
         }
         // A GPU that steps cannot draw, so there another thread would gain nothing.
-        if self.pace.is_slow() && sim.engine() != EngineKind::Gpu {
+        if self.pace.is_slow() && self.engine != EngineKind::Gpu {
             self.errands.push(Errand::Step);
             return Ok(());
         }
         // The last frame's drawing is no part of what a generation costs.
-        sim.finish()?;
+        session.simulation_mut().finish()?;
         let started = Instant::now();
         if self.screen.is_diagram() {
             for _ in 0..due {
-                self.screen.draw(sim)?;
-                sim.step(1)?;
+                self.screen.draw(session.simulation_mut())?;
+                session.advance(1)?;
             }
         } else {
-            sim.step(due)?;
+            session.advance(due)?;
         }
+        let sim = session.simulation_mut();
         self.has_changed = true;
         sim.finish()?;
         self.pace.record(due, started.elapsed().as_secs_f64());
@@ -277,11 +296,14 @@ impl Live {
 }
 
 impl Errand {
-    fn run(self, mut sim: Simulation) -> Return {
-        let started = Instant::now();
+    fn run(self, mut session: Session) -> Return {
+        let (started, sim) = (Instant::now(), session.simulation_mut());
         let result = match &self {
             Self::Save(output) => sim.save(Output::clone(output)),
-            Self::Step => sim.step(1).and_then(|()| sim.check_finite()),
+            Self::Step => session
+                .advance(1)
+                .and_then(|()| session.simulation_mut().check_finite()),
+            Self::Seek(tick) => session.seek(*tick),
             Self::Clear if sim.size().cells() > MOST_CLEARED => Err(Error::TooLarge(format!(
                 "a {} grid is too large to clear, which takes a visit to each cell",
                 sim.size()
@@ -290,9 +312,9 @@ impl Errand {
                 let all = Edit::rect(vec![0; sim.size().sides().len()], sim.size());
                 let fields = sim.model().fields().into_iter();
                 let edit = fields.fold(all, |edit, field| edit.set(field.name, field.default));
-                sim.edit(&edit).map(drop)
+                session.decide(edit)
             }
         };
-        (sim, self, result, started.elapsed().as_secs_f64())
+        (session, self, result, started.elapsed().as_secs_f64())
     }
 }

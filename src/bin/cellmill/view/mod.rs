@@ -22,6 +22,7 @@ mod params;
 mod plots;
 mod quad;
 mod screen;
+mod scrubber;
 mod sheet;
 mod source;
 mod theme;
@@ -39,6 +40,7 @@ const EXAMPLES: &str = "\
 Examples:
   cellmill view
   cellmill view forest-fire --set lightning=0.0001
+  cellmill view oil-spill --play
   cellmill view my-rule.ca --paused
   cellmill view gun.rle --size 100000x100000 --engine events";
 
@@ -51,12 +53,23 @@ pub struct Args {
     /// Wait at generation 0
     #[arg(long)]
     paused: bool,
+    /// MODEL is the scenario of that name, and not the model
+    #[arg(long)]
+    play: bool,
+    /// The most memory that the recording takes; 0 records nothing
+    #[arg(long, value_name = "BYTES", default_value = "256MB", value_parser = |text: &str| parse_size::parse_size(text))]
+    recording: u64,
 }
 
 pub fn run(args: &Args) -> Outcome {
     let mut world = args.world.clone();
     // It picks the window's device, whichever engine steps the cells.
-    let adapter = world.adapter.take();
+    let adapter = world.adapter.pop();
+    if !world.adapter.is_empty() {
+        return Err(usage(
+            "a window is drawn by one GPU, so it takes one --adapter",
+        ));
+    }
     world.check_usage()?;
     if world.boundary.is_some_and(|it| it.is_endless()) {
         return Err(usage(
@@ -70,7 +83,7 @@ pub fn run(args: &Args) -> Outcome {
             ));
         }
         true => None,
-        false => Some(Source::open(world.clone())?),
+        false => Some(Source::open(world.clone(), args.play)?),
     };
     let options = eframe::NativeOptions {
         viewport: ViewportBuilder::default()
@@ -86,7 +99,7 @@ pub fn run(args: &Args) -> Outcome {
         "cellmill",
         options,
         Box::new(|creation| {
-            let app = App::new(creation, world, first, args.paused, &failure)?;
+            let app = App::new(creation, world, first, args, &failure)?;
             Ok(Box::new(app))
         }),
     );

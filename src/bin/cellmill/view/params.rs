@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use cellmill::scenario::{Event, Session};
 use cellmill::{Model, Simulation, Value, ValueType, Variable};
 use eframe::egui::{ComboBox, Slider, SliderClamping, Ui};
 
@@ -12,6 +13,8 @@ const MAX_FIXED: f64 = 32_767.999_9;
 
 pub struct Params {
     values: Vec<(Variable, Value)>,
+    /// The last value that each was given by hand or at the start, for a restart.
+    chosen: Vec<Value>,
     /// Whether the simulation has yet to be told of them.
     are_unsent: bool,
     /// Whether one has been changed by hand since the start was made.
@@ -24,23 +27,25 @@ impl Params {
             let value = sim.param(&param.name).unwrap_or(param.default.clone());
             (param, value)
         });
+        let values = Vec::from_iter(values);
         Self {
-            values: values.collect(),
+            chosen: values.iter().map(|it| it.1.clone()).collect(),
+            values,
             are_unsent: false,
             differ_from_start: false,
         }
     }
 
-    /// The values that are not at their defaults, and that still suit this model.
-    pub fn settings(&self, model: &Model) -> Vec<(String, Value)> {
+    /// The chosen values that still suit this model; but for the defaults, unless it is `is_preset`.
+    pub fn settings(&self, model: &Model, is_preset: bool) -> Vec<(String, Value)> {
         let params = model.params();
         let is_kept = |old: &Variable| {
             params
                 .iter()
                 .any(|it| (&it.name, &it.ty, &it.range) == (&old.name, &old.ty, &old.range))
         };
-        (self.values.iter())
-            .filter(|(param, value)| *value != param.default && is_kept(param))
+        (self.values.iter().map(|it| &it.0).zip(&self.chosen))
+            .filter(|&(param, value)| (is_preset || *value != param.default) && is_kept(param))
             .map(|(param, value)| (param.name.clone(), value.clone()))
             .collect()
     }
@@ -51,7 +56,7 @@ impl Params {
 
     pub fn panel(&mut self, ui: &mut Ui) {
         let mut has_changed = false;
-        for (param, value) in &mut self.values {
+        for ((param, value), chosen) in self.values.iter_mut().zip(&mut self.chosen) {
             let before = value.clone();
             let doc = format!("{}\n\n{param}", param.doc.replace('\n', " "));
             theme::row(ui, &param.name, doc.trim(), |ui| {
@@ -59,31 +64,52 @@ impl Params {
                     value_editor(ui, param, value, Reach::Near)
                 });
             });
-            has_changed |= *value != before;
+            if *value != before {
+                (*chosen, has_changed) = (value.clone(), true);
+            }
         }
         let is_set = |(param, value): &(Variable, Value)| *value != param.default;
         if self.values.iter().any(is_set) && ui.button("Back to the defaults").clicked() {
             (self.values.iter_mut()).for_each(|(param, value)| value.clone_from(&param.default));
+            self.chosen = self.values.iter().map(|it| it.1.clone()).collect();
             has_changed = true;
         }
         self.are_unsent |= has_changed;
         self.differ_from_start |= has_changed;
     }
 
-    /// Tells the simulation of any change, and says whether there was one. A refused value is put back.
-    pub fn apply(&mut self, sim: &mut Simulation) -> cellmill::Result<bool> {
-        let were_unsent = std::mem::take(&mut self.are_unsent);
+    /// Makes a decision of each change, and says whether there was one. A refused value is put back.
+    pub fn apply(&mut self, session: &mut Session) -> cellmill::Result<bool> {
+        if !std::mem::take(&mut self.are_unsent) {
+            return Ok(false);
+        }
+        let mut offer =
+            |(param, value): &(Variable, Value)| match session.simulation().param(&param.name)?
+                == *value
+            {
+                true => Ok(()),
+                false => session.decide(Event::set(&param.name, value.clone())),
+            };
         // A value may be allowed only once a later one is set, so all are offered twice.
-        for (param, value) in self.values.iter().filter(|_| were_unsent) {
-            _ = sim.set(&param.name, value.clone());
+        self.values.iter().for_each(|it| _ = offer(it));
+        let outcomes = Vec::from_iter(self.values.iter().map(offer));
+        self.follow(session.simulation());
+        for (index, _) in outcomes.iter().enumerate().filter(|it| it.1.is_err()) {
+            self.chosen[index].clone_from(&self.values[index].1);
         }
-        let mut applied = Ok(were_unsent);
-        for (param, value) in self.values.iter_mut().filter(|_| were_unsent) {
-            if let Err(refusal) = sim.set(&param.name, value.clone()) {
-                (*value, applied) = (sim.param(&param.name)?, Err(refusal));
-            }
+        outcomes
+            .into_iter()
+            .collect::<Result<(), _>>()
+            .map(|()| true)
+    }
+
+    /// Shows the simulation's own values, which a rewind or a plan may have changed.
+    pub fn follow(&mut self, sim: &Simulation) {
+        for (param, value) in self.values.iter_mut().filter(|_| !self.are_unsent) {
+            sim.param(&param.name)
+                .into_iter()
+                .for_each(|own| *value = own);
         }
-        applied
     }
 }
 

@@ -132,8 +132,8 @@ impl Series {
         };
         self.asked = None;
         let value = self.latest.insert(answer?).as_f64();
-        // An edit changes a generation that already has its point.
-        if self.points.back().is_some_and(|last| last[0] == generation) {
+        // An edit changes a generation that already has its point, and a rewind undoes later ones.
+        while self.points.back().is_some_and(|last| last[0] >= generation) {
             self.points.pop_back();
         }
         if self.points.len() == HISTORY {

@@ -5,13 +5,15 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use cellmill::{Builder, Error, Model, Simulation, wgpu};
+use cellmill::scenario::{Scenario, Session};
+use cellmill::{Error, Model, Simulation, wgpu};
 use eframe::egui::Context;
 
 use super::job::Job;
 use super::look::Look;
 use super::quad::Gpu;
 use super::sheet::Sheet;
+use crate::models::{is_scenario, scenario};
 use crate::options::World;
 
 /// The time from one look at a model's file to the next.
@@ -21,6 +23,7 @@ pub struct Source {
     pub options: World,
     /// What the options named when it was last read, or the mistake in its file.
     pub model: Result<Model, String>,
+    pub scenario: Option<Scenario>,
     /// The `.ca` file, if it is one.
     pub file: Option<PathBuf>,
     /// Set when the file has been saved. The thread that watches it ends when this is dropped.
@@ -29,7 +32,17 @@ pub struct Source {
 
 impl Source {
     /// Fails if there is no such model. A mistake in a file is no failure, since it can be mended.
-    pub fn open(options: World) -> cellmill::Result<Self> {
+    pub fn open(options: World, is_played: bool) -> cellmill::Result<Self> {
+        if is_played || is_scenario(&options.model) {
+            let scenario = scenario(&options.model)?;
+            return Ok(Self {
+                options,
+                model: Ok(scenario.model().clone()),
+                scenario: Some(scenario),
+                file: None,
+                saved: Arc::default(),
+            });
+        }
         let path = PathBuf::from(&options.model);
         let is_file = path.is_file() && Model::builtin(&options.model.to_lowercase()).is_err();
         let model = match options.load() {
@@ -38,6 +51,7 @@ impl Source {
         };
         let is_text = is_file && !model.as_ref().is_ok_and(Model::has_pattern);
         Ok(Self {
+            scenario: None,
             options,
             model,
             file: is_text.then_some(path),
@@ -70,6 +84,9 @@ impl Source {
     pub fn read_again(&mut self) {
         if self.file.is_some() {
             self.model = self.options.load().map_err(|error| error.to_string());
+        } else if self.scenario.is_some() {
+            let read = scenario(&self.options.model).map_err(|error| error.to_string());
+            self.model = read.map(|it| self.scenario.insert(it).model().clone());
         }
     }
 }
@@ -92,14 +109,26 @@ fn watch(path: &Path, mut known: Option<Vec<u8>>, saved: &Weak<AtomicBool>, cont
 
 /// A simulation in the making. Dropping it stops any levels that are still to run.
 pub struct Build {
-    job: Job<cellmill::Result<Simulation>>,
+    job: Job<cellmill::Result<Session>>,
     /// The bits of an `f32`.
     share: Arc<AtomicU32>,
     pub started: Instant,
 }
 
 impl Build {
-    pub fn start(builder: Builder, gpu: &Gpu, context: &Context) -> Self {
+    /// `recording` is the bytes that its recording may take.
+    pub fn start(
+        source: &Source,
+        model: &Model,
+        recording: u64,
+        gpu: &Gpu,
+        context: &Context,
+    ) -> Self {
+        let scenario = source.scenario.clone();
+        let builder = match &scenario {
+            Some(scenario) => source.options.apply(scenario.builder()),
+            None => source.options.bounded_builder(model),
+        };
         let builder = builder.device(&gpu.device, &gpu.queue);
         let texture = gpu.texture([1, 1]);
         let share = Arc::new(AtomicU32::new(0));
@@ -109,8 +138,16 @@ impl Build {
             // Nobody waits any more. This leaves the build as a panic would, but in silence.
             None => std::panic::resume_unwind(Box::new(())),
         });
+        let build = move || {
+            let sim = warm_up(builder.build()?, &texture)?;
+            let session = match scenario {
+                Some(scenario) => scenario.session(sim)?,
+                None => Session::builder(sim),
+            };
+            session.memory(recording).start()
+        };
         Self {
-            job: Job::spawn(context, move || warm_up(builder.build()?, &texture)),
+            job: Job::spawn(context, build),
             share,
             started: Instant::now(),
         }
@@ -121,7 +158,7 @@ impl Build {
         Some(f32::from_bits(self.share.load(Relaxed))).filter(|&share| share > 0.0)
     }
 
-    pub fn take(&self) -> Option<Result<Simulation, String>> {
+    pub fn take(&self) -> Option<Result<Session, String>> {
         let built = self.job.take()?;
         Some(built.and_then(|built| built.map_err(|error| error.to_string())))
     }

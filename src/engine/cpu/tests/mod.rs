@@ -55,7 +55,7 @@ fn engine(layout: &Layout, reach: [u32; 3], simd: Simd, threads: usize, state: &
         stages: Vec::new(),
         tables: Default::default(),
         color: None,
-        window: None,
+        windows: [None; 3],
         timing: Default::default(),
     };
     let options = Options {

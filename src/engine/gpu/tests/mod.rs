@@ -17,7 +17,7 @@ use crate::testing::skip::require;
 
 fn device() -> Option<Arc<Device>> {
     require(!crate::adapters().is_empty(), "a GPU adapter")
-        .then(|| Device::open(None, true).unwrap())
+        .then(|| Device::open(None, 0, true).unwrap())
 }
 
 fn compile(source: &str) -> Arc<Program> {

@@ -161,7 +161,7 @@ fn sleeping_changes_no_cell_through_edits_restores_and_new_parameters() {
     if device().is_none() {
         return;
     }
-    let device = Device::open(None, false).unwrap();
+    let device = Device::open(None, 0, false).unwrap();
     let seeds = std::env::var("CELLMILL_SEEDS").map_or(2, |text| text.parse().unwrap());
     for (index, (size, sliced, rule)) in RULES.into_iter().enumerate() {
         let mut slept = false;

@@ -101,6 +101,14 @@ impl Engine for World {
         Ok(self.saved[slot as usize].changes(&now, size))
     }
 
+    #[cfg(feature = "mpi")]
+    fn ranks(&self) -> usize {
+        match &self.cells {
+            Cells::Lowered(lowered) => lowered.engine.ranks(),
+            Cells::Host(_) => 1,
+        }
+    }
+
     fn as_timed(&self) -> Option<&dyn Timed> {
         Some(self)
     }

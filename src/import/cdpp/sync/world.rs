@@ -9,7 +9,7 @@ use super::lower::{History, lower};
 use super::lowered::{End, Lowered};
 use super::recognize::Synchrony;
 use super::{Options, Refusal};
-use crate::devs::{Event, Nanos, Observer, Time, later};
+use crate::devs::{Clock, Event, Nanos, Observer, Time, later};
 use crate::engine::Slot;
 use crate::engine::timed::{Kept, Timed};
 use crate::error::find_name;
@@ -297,6 +297,29 @@ impl Timed for World {
 
     fn observe(&mut self, observer: Observer) {
         self.audience.observer = Some(observer);
+    }
+
+    fn take_observer(&mut self) -> Option<Observer> {
+        self.audience.observer.take()
+    }
+
+    fn clock(&mut self, _inputs: Inputs) -> Result<Clock> {
+        match &self.failure {
+            Some(failure) => Err(Error::Fault(failure.clone())),
+            None => Ok(Clock {
+                now: self.now,
+                is_settled: !self.is_fresh,
+                ..Clock::default()
+            }),
+        }
+    }
+
+    fn set_clock(&mut self, inputs: Inputs, clock: &Clock) -> Result<()> {
+        self.now = later(clock.now, 0)?;
+        match clock.is_settled {
+            true => self.run(inputs, Some(clock.now), 0),
+            false => Ok(()),
+        }
     }
 
     fn is_on_host(&self) -> bool {

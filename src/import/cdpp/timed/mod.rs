@@ -11,7 +11,7 @@ use super::facade::{Facade, indices};
 use super::operator::UNDEFINED;
 use super::random;
 use crate::devs::space::{self as cells, Delay, Inlet, Lattice, Layer, Layout, Method, Outlet};
-use crate::devs::{Coupled, Generator, Nanos, System};
+use crate::devs::{Clock, Coupled, Generator, Nanos, System};
 use crate::engine::timed::{Clockwork, Face};
 use crate::grid::{Patch, Rect};
 use crate::{Boundary, Result};
@@ -34,10 +34,14 @@ pub(crate) fn open(
         method,
         period,
         shown: String::new(),
+        spaces: Vec::new(),
+        generators: Vec::new(),
     };
     let system = assembly.coupled(&facade.system.top, "")?.build()?;
     let face = Shown {
         path: assembly.shown,
+        spaces: assembly.spaces,
+        generators: assembly.generators,
         space: facade.space().clone(),
     };
     Ok(Clockwork::new(
@@ -56,6 +60,29 @@ struct Assembly<'a> {
     period: Option<Nanos>,
     /// The path of the shown space, once it has been met.
     shown: String,
+    spaces: Vec<String>,
+    generators: Vec<Source>,
+}
+
+/// A generator of the running system.
+struct Source {
+    path: String,
+    declared: ast::Generator,
+    key: u64,
+}
+
+impl Source {
+    /// The generator, once it has taken this many waits.
+    fn after(&self, waited: u64) -> Generator {
+        let (ast::Generator { law, arguments, .. }, key) = (self.declared.clone(), self.key);
+        let waits = (waited..u64::MAX).map_while(move |index| {
+            let seconds = law.map_or(arguments[0], |law| {
+                law.draw(arguments, random::key([key, index]))
+            });
+            Duration::try_from_secs_f64(seconds.abs()).ok()
+        });
+        Generator::new(waits).counting(self.declared.initial, self.declared.increment)
+    }
 }
 
 /// A space's cells, and which each can see.
@@ -86,12 +113,23 @@ impl Assembly<'_> {
                     &inner.name,
                     self.coupled(inner, &format!("{path}{}/", inner.name))?,
                 ),
-                Component::Generator(it) => model.component(&it.name, self.generator(it)),
+                Component::Generator(it) => {
+                    let source = Source {
+                        path: format!("{path}{}", it.name),
+                        declared: it.clone(),
+                        key: self.key(&it.name),
+                    };
+                    let generator = source.after(0);
+                    self.generators.push(source);
+                    model.component(&it.name, generator)
+                }
                 Component::Space(index) => {
                     let space = &self.facade.system.spaces[*index];
+                    let path = format!("{path}{}/{CELLS}", space.name);
                     if *index == self.facade.shown {
-                        self.shown = format!("{path}{}/{CELLS}", space.name);
+                        self.shown.clone_from(&path);
                     }
+                    self.spaces.push(path);
                     model.nest(&space.name, self.space(space)?)
                 }
             };
@@ -109,18 +147,6 @@ impl Assembly<'_> {
     /// A component's draws depend on its name, and so not on what else the model has.
     fn key(&self, name: &str) -> u64 {
         random::key([self.seed].into_iter().chain(name.bytes().map(u64::from)))
-    }
-
-    fn generator(&self, generator: &ast::Generator) -> Generator {
-        let (ast::Generator { law, arguments, .. }, key) =
-            (generator.clone(), self.key(&generator.name));
-        let waits = (0..).map_while(move |index| {
-            let seconds = law.map_or(arguments[0], |law| {
-                law.draw(arguments, random::key([key, index]))
-            });
-            Duration::try_from_secs_f64(seconds.abs()).ok()
-        });
-        Generator::new(waits).counting(generator.initial, generator.increment)
     }
 
     fn space(&self, space: &Arc<Space>) -> Result<Coupled> {
@@ -177,6 +203,9 @@ impl Assembly<'_> {
 pub(crate) struct Shown {
     path: String,
     space: Arc<Space>,
+    /// The paths of all the spaces.
+    spaces: Vec<String>,
+    generators: Vec<Source>,
 }
 
 impl Face for Shown {
@@ -194,6 +223,36 @@ impl Face for Shown {
             if running.values(field)[cell].to_bits() != value.to_bits() {
                 running.set(cell, field, value);
             }
+        }
+        Ok(())
+    }
+
+    fn fill_clock(&self, system: &mut System, clock: &mut Clock) -> Result<()> {
+        for path in &self.spaces {
+            let space = system.component_mut::<Running>(path)?;
+            clock.spaces.push(space.clock(*path == self.path));
+        }
+        for Source { path, .. } in &self.generators {
+            clock
+                .generators
+                .push(system.component::<Generator>(path)?.clock);
+        }
+        Ok(())
+    }
+
+    fn set_clock(&self, system: &mut System, clock: &Clock) -> Result<()> {
+        if (clock.spaces.len(), clock.generators.len())
+            != (self.spaces.len(), self.generators.len())
+        {
+            return Err(Clock::misfit());
+        }
+        for (path, own) in self.spaces.iter().zip(&clock.spaces) {
+            (system.component_mut::<Running>(path)?).set_clock(own, clock.now)?;
+        }
+        for (source, own) in self.generators.iter().zip(&clock.generators) {
+            let generator = system.component_mut::<Generator>(&source.path)?;
+            *generator = source.after(own.waited);
+            generator.clock = *own;
         }
         Ok(())
     }

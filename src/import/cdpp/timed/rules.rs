@@ -112,6 +112,35 @@ impl Rule for Rules {
         Ok(())
     }
 
+    fn bits(value: f64) -> u64 {
+        value.to_bits()
+    }
+
+    fn value(&self, _layer: usize, bits: u64) -> Option<f64> {
+        Some(f64::from_bits(bits))
+    }
+
+    /// The variables, and then the cell, the port and the value of all that has been received.
+    fn private(&self) -> Vec<u64> {
+        let entry = |(&(cell, port), value): (_, &f64)| [cell as u64, port as u64, value.to_bits()];
+        let mut received = Vec::from_iter(self.received.iter().map(entry));
+        received.sort_unstable();
+        let variables = self.variables.iter().map(|it| it.to_bits());
+        variables.chain(received.into_iter().flatten()).collect()
+    }
+
+    fn recall(&mut self, private: &[u64]) -> bool {
+        let Some((variables, received)) = private.split_at_checked(self.variables.len()) else {
+            return false;
+        };
+        let (received, rest) = received.as_chunks();
+        let entry =
+            |&[cell, port, bits]: &[u64; 3]| ((cell as usize, port as usize), f64::from_bits(bits));
+        self.variables = variables.iter().copied().map(f64::from_bits).collect();
+        self.received = received.iter().map(entry).collect();
+        rest.is_empty()
+    }
+
     fn notes(&self) -> Vec<String> {
         self.warning.iter().cloned().collect()
     }

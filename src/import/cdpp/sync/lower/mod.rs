@@ -193,7 +193,7 @@ fn build(
             init: None,
             stages: vec![Stage::Pass(step)],
             color: None,
-            window: None,
+            windows: [None; 3],
         }),
     })
 }

@@ -10,7 +10,7 @@ use crate::simulation::scene::{Cells, Scene};
 use crate::simulation::{Setup, Simulation};
 use crate::{Error, Result};
 
-pub(super) struct Snapshot {
+pub(super) struct Still {
     pub job: Arc<Job>,
     setup: Setup,
     /// In a world with no edge, the box that it is of.
@@ -21,7 +21,7 @@ pub(super) struct Snapshot {
     colors: Option<Patch>,
 }
 
-impl Snapshot {
+impl Still {
     /// About how much memory one takes.
     pub fn bytes(job: &Job, scene: &Scene) -> u64 {
         let colored = job.coloring.iter().flat_map(|it| it.fields(scene.program));
@@ -91,7 +91,7 @@ fn rows(whole: Rect, part: Rect) -> impl Iterator<Item = usize> {
     (0..part.rows()).map(move |row| (front + row / height) * whole.extent[1] + top + row % height)
 }
 
-impl Cells for &Snapshot {
+impl Cells for &Still {
     fn read(&mut self, field: usize, rect: Rect) -> Result<Patch> {
         let fits = |it: &&(usize, Patch)| it.0 == field && it.1.rect.hull(rect) == it.1.rect;
         let Some((_, whole)) = self.fields.iter().find(fits) else {
