@@ -57,6 +57,9 @@
 //! host's own encoder, and `Simulation::draw` fills a texture for its shaders. A [`Runner`] steps one
 //! on another thread, and [`Simulation::swap`] changes its rule as it runs.
 //!
+//! A [`Snapshot`] is a moment to go back to or to resume from, on any engine. The module [`scenario`]
+//! adds plans, agents, recordings that rewind, and experiments over many runs.
+//!
 //! # The same cells everywhere
 //!
 //! A plan never changes a result. A model that does no float arithmetic on its cells
@@ -79,13 +82,15 @@
 //!
 //! # Features
 //!
-//! All but `viewer` are on by default. With none, there is still a whole CPU library.
+//! All but `viewer` and `mpi` are on by default. With none, there is still a whole CPU library.
 //!
 //! | feature | what it adds |
 //! |---|---|
 //! | `gpu` | The `gpu` engine, a host's device, and kernels in WGSL. |
 //! | `shaders` | Kernels in SPIR-V, HLSL, MSL and GLSL. |
 //! | `formats` | Files: images, animations, arrays, patterns, heightmaps, meshes and maps. |
+//! | `scenarios` | Scenario files, reports and sweeps. |
+//! | `mpi` | One world over the ranks of an MPI job. |
 //! | `cli` | The `cellmill` command. |
 //! | `viewer` | Its window, `cellmill view`. |
 

@@ -36,6 +36,27 @@ pub struct Ran {
     pub stderr: String,
 }
 
+impl Ran {
+    pub fn of(command: &mut std::process::Command) -> Self {
+        let output = command.output().unwrap();
+        Self {
+            status: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}
+
+/// Waits for another process to make something so.
+#[track_caller]
+pub fn wait_until(is_so: impl Fn() -> bool) {
+    let started = std::time::Instant::now();
+    while !is_so() {
+        assert!(started.elapsed().as_secs() < 300, "it never happened");
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+}
+
 impl Folder {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
@@ -73,12 +94,7 @@ impl Folder {
     }
 
     pub fn cellmill(&self, arguments: &str) -> Ran {
-        let output = self.command(arguments).output().unwrap();
-        Ran {
-            status: output.status.code(),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
+        Ran::of(&mut self.command(arguments))
     }
 
     /// As [`Self::cellmill`], for a run that must succeed.

@@ -28,6 +28,13 @@ fn text(keys: &str, rules: &str) -> String {
     )
 }
 
+/// Life with a glider, on a grid that three ranks can share.
+pub fn glider() -> String {
+    let rows =
+        "initialRowValue : 1 00100000\ninitialRowValue : 2 00010000\ninitialRowValue : 3 01110000";
+    text(rows, LIFE).replace("(6,8)", "(60,8)")
+}
+
 fn model(keys: &str, rules: &str) -> Model {
     Model::open(Folder::new().write("model.ma", text(keys, rules))).unwrap()
 }

@@ -210,7 +210,12 @@ impl Conduct {
     pub fn progress(&self, plan: &Schedule) -> Vec<Progress> {
         let name = |index: usize| plan.actions[index].name.clone();
         let mut given = plan.nothing_known();
-        for (index, _) in plan.actions.iter().enumerate().filter(|it| it.1.when.is_some()) {
+        for (index, _) in plan
+            .actions
+            .iter()
+            .enumerate()
+            .filter(|it| it.1.when.is_some())
+        {
             given[start(index)] = self.known[start(index)];
         }
         let planned = plan.network.expected(&given);

@@ -23,7 +23,9 @@ impl Session {
                 let nanos = u64::try_from(length.as_nanos() * u128::from(tick));
                 (self.sim).run_until(nanos.map_or(Duration::MAX, Duration::from_nanos))?
             }
-            None if self.may_round() => (self.state.now..tick).try_for_each(|_| self.sim.step(1))?,
+            None if self.may_round() => {
+                (self.state.now..tick).try_for_each(|_| self.sim.step(1))?
+            }
             None => self.sim.step(tick - self.state.now)?,
         }
         self.state.now = tick;

@@ -7,7 +7,9 @@
 mod eventful;
 mod measures;
 #[cfg(test)]
-mod random;
+pub(super) mod random;
+#[cfg(test)]
+pub(super) mod split;
 #[cfg(test)]
 mod tests;
 

@@ -27,7 +27,7 @@ fn brief(events: Vec<Event>) -> Vec<(u128, f64)> {
 }
 
 /// A signal that takes 10 ms a cell.
-const WIRE: &str = "grid 4 fixed
+pub const WIRE: &str = "grid 4 fixed
     field on: bool
     step when cell.x > 0 { next on = at(-1).on after 10 ms }
     input switch: bool at 0 { next on = switch }

@@ -88,7 +88,16 @@ fn paints_steps_reloads_and_exports(engine: &str) {
 
     desktop.xdotool("key n n n");
     desktop.await_title("drift (paused at 3)");
-    cells = moved(&cells, [3, 0]);
+    let painted = cells;
+    cells = moved(&painted, [3, 0]);
+    await_cells(&mut desktop, BLUE, &cells);
+
+    // The recording has the stroke, and gives it again on the way back.
+    desktop.xdotool("key z z");
+    desktop.await_title("drift (paused at 1)");
+    await_cells(&mut desktop, BLUE, &moved(&painted, [1, 0]));
+    desktop.xdotool("key End");
+    desktop.await_title("drift (paused at 3)");
     await_cells(&mut desktop, BLUE, &cells);
 
     // With a mistake in the file, the old rule goes on.
