@@ -21,16 +21,19 @@ impl Model {
     pub(crate) fn identity(&self) -> &Identity {
         self.identity.get_or_init(|| {
             let is_listed = CATALOGUE.contains(&(&self.name, &self.source));
-            let label = match self.golly() {
+            let file = self.golly().and_then(|it| it.rule.file_text());
+            let label = match self.golly().filter(|_| file.is_none()) {
                 Some(golly) if golly.alternates() && golly.generation % 2 == 1 => {
                     Some(format!("rule {} from an odd generation", golly.rule.name))
                 }
                 Some(golly) => Some(format!("rule {}", golly.rule.name)),
                 None => is_listed.then(|| format!("catalogue {}", self.name)),
             };
-            let (text, comment) = match &label {
-                Some(label) if !is_listed => (&label[..], "\n"),
-                _ => (self.source(), self.cdpp().map_or("//", |_| "%")),
+            let (text, comment) = match (&label, file, self.cdpp()) {
+                (Some(label), ..) if !is_listed => (&label[..], "\n"),
+                (_, Some(file), _) => (file, "#"),
+                (.., Some(facade)) => (&*facade.expanded, "%"),
+                _ => (self.source(), "//"),
             };
             let lines = text.lines().flat_map(|line| line.split(comment).next());
             let space = self.cdpp().map(|facade| &facade.space().name[..]);
@@ -63,6 +66,11 @@ impl Identity {
             let fields = self.fields.join(", ");
             let fields = fields.escape_debug();
             Some(format!("another `{name}`, whose fields are {fields}"))
+        } else if let Some(rule) = self.label.as_ref().filter(|it| it.starts_with("rule ")) {
+            Some(format!(
+                "another `{name}`, with the {}",
+                rule.escape_debug()
+            ))
         } else {
             Some(format!("another `{name}`: the rule's text has changed"))
         }

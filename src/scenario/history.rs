@@ -100,6 +100,10 @@ impl History {
     /// Starts the file. It follows these fields, or all if none is named.
     pub fn create(path: impl Into<PathBuf>, session: &Session, fields: &[&str]) -> Result<Self> {
         let (path, sim) = (path.into(), session.simulation());
+        let is_named = |it: &std::ffi::OsStr| it.eq_ignore_ascii_case("jsonl");
+        if !path.extension().is_some_and(is_named) {
+            return Err(Error::file(&path, "a history is written to a .jsonl file"));
+        }
         let (mut all, model) = (sim.model().fields(), sim.model());
         for name in fields {
             find_name("field", name, all.iter().map(|it| &it.name[..]))?;

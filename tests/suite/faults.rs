@@ -1,9 +1,11 @@
-//! A full disk and a kill lose no good file, and a validating driver has nothing to say.
+//! A full disk and a kill lose no good file, a full device is an error, and a validating driver has nothing to say.
 #![cfg(target_os = "linux")]
 
 use std::process::{Command, Stdio};
 
-use crate::support::{Folder, Ran, assert_has, has_gpu, require, wait_until};
+use cellmill::{Model, Simulation};
+
+use crate::support::{Folder, Ran, assert_has, has_gpu, message, require, wait_until};
 
 const FOREST: &str = "run forest-fire --size 300x300 --engine cpu";
 
@@ -100,4 +102,50 @@ fn vulkans_validation_layers_find_nothing() {
             "{arguments}\n{stdout}"
         );
     }
+}
+
+/// A software adapter's memory is the process's own, so a limit on that makes it run out. The limit
+/// is set in a copy of this program, to spare the other tests.
+#[test]
+fn a_device_that_runs_out_of_memory_in_mid_run_is_an_error() {
+    let adapter = cellmill::adapters().into_iter().find(|it| it.is_software);
+    let Some(adapter) = adapter else {
+        require(false, "a software adapter");
+        return;
+    };
+    if std::env::var_os("CELLMILL_TEST_CHILD").is_none() {
+        let mut copy = Command::new(std::env::current_exe().unwrap());
+        copy.env("CELLMILL_TEST_CHILD", "1");
+        let ran = Ran::of(copy.arg("faults::a_device_that_runs_out_of_memory"));
+        return assert_has(&(ran.stdout + &ran.stderr), "ok. 1 passed");
+    }
+    let model =
+        Model::from_source("grid 4096x8192\nfield n: int\nstep { next n = n + 1 }").unwrap();
+    let builder = Simulation::builder(&model)
+        .adapter(&adapter.name)
+        .tuning(false);
+    let mut sim = builder.build().unwrap();
+    sim.step(1).and(sim.finish()).unwrap();
+
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let size = status
+        .split("VmSize:")
+        .nth(1)
+        .unwrap()
+        .split_whitespace()
+        .next();
+    let limit = size.unwrap().parse::<u64>().unwrap() * 1024 + (100 << 20);
+    let arguments = [
+        format!("--pid={}", std::process::id()),
+        format!("--as={limit}"),
+    ];
+    assert!(
+        Command::new("prlimit")
+            .args(arguments)
+            .status()
+            .unwrap()
+            .success()
+    );
+    // The test for stability keeps a copy of the cells, which take 128 MiB.
+    assert_has(&message(sim.step_until_stable(9)), "memory");
 }

@@ -203,20 +203,34 @@ fn a_damaged_truncated_newer_or_foreign_snapshot_is_refused() {
 #[test]
 fn the_command_counts_steps_from_the_snapshot() {
     let folder = Folder::new();
-    folder.succeed("run forest-fire --size 40x30 --seed 5 --steps 50 --out whole.csv");
-    folder.succeed("run forest-fire --size 40x30 --seed 5 --steps 21 --save s");
-    let ran = folder.succeed(
-        "run forest-fire --resume s --steps 29 --save s --out rest.csv --every 10 --measures m.csv",
-    );
+    folder.succeed("run forest-fire --size 40x30 --seed 5 --steps 50 --out whole.csv --every 10 --measures all.csv --out all/%d.png");
+    let files = "--save s --every 10 --measures m.csv --out cut/%d.png";
+    folder.succeed(&format!(
+        "run forest-fire --size 40x30 --seed 5 --steps 21 {files}"
+    ));
+    let ran = folder.succeed(&format!(
+        "run forest-fire --resume s --steps 29 --out rest.csv {files}"
+    ));
     assert_has(&ran.stdout, "generation 50");
     assert_eq!(folder.text("rest.csv"), folder.text("whole.csv"));
-    let measures = folder.text("m.csv");
-    let generations = measures
-        .lines()
-        .skip(1)
-        .map(|it| it.split(',').next().unwrap());
-    assert_eq!(Vec::from_iter(generations), ["21", "30", "40", "50"]);
+    assert_eq!(folder.text("m.csv"), folder.text("all.csv"));
+    assert_eq!(folder.names("cut"), folder.names("all"));
+    for name in folder.names("all") {
+        let [cut, all] =
+            ["cut", "all"].map(|it| std::fs::read(folder.path(it).join(&name)).unwrap());
+        assert!(cut == all, "{name} differs");
+    }
     assert_has(&folder.cellmill("run life --resume s").stderr, "s: ");
+}
+
+#[test]
+fn a_snapshot_is_not_saved_over_an_input() {
+    let folder = Folder::new();
+    folder.succeed("run life --size 8x8 --out start.csv");
+    let start = folder.text("start.csv");
+    let ran = folder.cellmill("run life --init start.csv --save ./start.csv");
+    assert_has(&ran.stderr, "is an input");
+    assert_eq!(folder.text("start.csv"), start);
 }
 
 #[test]
@@ -242,4 +256,29 @@ fn a_kill_during_a_save_leaves_the_last_one_whole() {
         after(resumed.generation(), &mut unbroken),
         after(0, &mut resumed)
     );
+}
+
+#[test]
+fn a_change_to_a_rule_file_or_a_macro_makes_another_model() {
+    let folder = Folder::new();
+    let ma = crate::synchronous::glider().replace("rule : 0 100 { t }", "#Macro(last)");
+    folder.write("m.ma", format!("#include(m.inc)\n{ma}"));
+    let write = |state| {
+        folder.write(
+            "m.inc",
+            format!("#BeginMacro(last)\nrule : {state} 100 {{ t }}\n#EndMacro\n"),
+        );
+        let head = "@RULE Own\n@TABLE\nn_states:2\nneighborhood:vonNeumann\nsymmetries:none";
+        folder.write("Own.rule", format!("{head}\n0,1,0,0,0,{state}\n"));
+    };
+    for model in ["m.ma", "Own.rule"] {
+        write(0);
+        folder.succeed(&format!("run {model} --steps 1 --save s"));
+        folder.succeed(&format!("run {model} --steps 1 --resume s"));
+        write(1);
+        assert_has(
+            &folder.cellmill(&format!("run {model} --resume s")).stderr,
+            "text has changed",
+        );
+    }
 }

@@ -35,6 +35,10 @@ impl Rules {
             return Err(Error::Argument(format!(
                 "`{text}` is a scenario, which `cellmill play` runs"
             )));
+        } else if extension.is_some_and(|it| it.starts_with("snap")) {
+            return Err(Error::Argument(format!(
+                "`{text}` is a snapshot; name its model, and add `--resume {text}`"
+            )));
         } else if has_extension || path.is_file() {
             return Model::open_with(path, &self.folders);
         }
@@ -81,6 +85,9 @@ pub fn is_scenario(text: &str) -> bool {
 /// A scenario in the catalogue, else a file.
 pub fn scenario(text: &str) -> Result<Scenario, Error> {
     match Scenario::builtin(&text.to_lowercase()) {
+        Err(_) if text.to_lowercase().ends_with(".ca") => Err(Error::Argument(format!(
+            "`{text}` is a model, which `cellmill run` runs; a scenario is a .toml file that names one"
+        ))),
         Err(_) if text.contains(['.', '/']) || Path::new(text).is_file() => Scenario::open(text),
         listed => listed,
     }

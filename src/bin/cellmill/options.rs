@@ -89,6 +89,26 @@ impl World {
         )))
     }
 
+    /// Refuses outputs, which are of no kind that is read, that would replace a file that is.
+    pub fn check_kept<'a>(&self, outputs: impl IntoIterator<Item = &'a PathBuf>) -> Outcome {
+        let model = PathBuf::from(&self.model);
+        let inputs = (self.init.iter().map(|it| &it.path))
+            .chain(self.burn.iter().map(|it| &it.path))
+            .chain(&self.codes)
+            .chain(&self.events)
+            .chain(&self.palette)
+            .chain([&model]);
+        let inputs = Vec::from_iter(inputs.filter_map(|it| it.canonicalize().ok()));
+        let is_input = |path: &&PathBuf| path.canonicalize().is_ok_and(|it| inputs.contains(&it));
+        match outputs.into_iter().find(is_input) {
+            Some(path) => Err(usage(format!(
+                "{} is an input, and would be written over",
+                path.display()
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// Whether any option suits only the model that it was given with.
     #[cfg(feature = "viewer")]
     pub fn shapes_start(&self) -> bool {

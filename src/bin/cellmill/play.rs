@@ -30,6 +30,7 @@ Examples:
     after_help = EXAMPLES,
     mut_arg("model", |it| it.value_name("SCENARIO").help("A .toml file, or a scenario that `cellmill list` names")),
     mut_arg("seed", |it| it.help("The seed of every random draw [default: the scenario's]")),
+    mut_arg("resume", |it| it.help("Start from a snapshot that `cellmill run --save` wrote")),
     mut_args(World::hide_for_scenarios)
 )]
 pub struct Args {
@@ -87,6 +88,7 @@ pub fn run(args: &Args) -> Outcome {
     };
     args.files
         .check_usage(reports.iter().chain(&args.history))?;
+    args.world.check_kept(reports.iter().chain(&args.history))?;
     reports.iter().try_for_each(Report::check_path)?;
     let builder = args.world.apply(scenario.builder());
     let start = || scenario.session(builder.build()?)?.memory(0).start();
@@ -101,6 +103,7 @@ pub fn run(args: &Args) -> Outcome {
         &args.files,
         session.simulation_mut(),
         (end - first) / every + 1,
+        None,
     )?;
     let fields = Vec::from_iter(args.follow.iter().map(|it| it.trim()));
     let history = args

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use cellmill::devs::Time;
 use cellmill::scenario::{Goal, Sweep};
-use cellmill::{Model, Value};
+use cellmill::{Model, Simulation, Value};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::models::{is_scenario, scenario};
@@ -88,6 +88,21 @@ impl Args {
         Ok((Sweep::of_scenarios(plans), model, name))
     }
 
+    /// Finds the names that a raster could not be written under, before any run.
+    fn check_rasters(&self, model: &Model, folder: &Path) -> Outcome {
+        let mut taken = vec!["runs.csv", "summary.csv", "ranking.csv"];
+        for name in self.probability.iter().skip(1).step_by(2) {
+            if taken.contains(&&name[..]) {
+                return Err(usage(format!("two outputs are named {name}")));
+            }
+            taken.push(name);
+            let sides = vec!["2"; model.size().sides().len()].join("x");
+            let like = Model::from_source(&format!("grid {sides}\nfield probability: float"))?;
+            Simulation::builder(&like).check_output(folder.join(name))?;
+        }
+        Ok(())
+    }
+
     fn goal(&self, model: &Model) -> Outcome<Option<(String, Goal)>> {
         let measures = Vec::from_iter(model.measures().into_iter().map(|it| it.name));
         let goal = if self.maximize.is_some() {
@@ -140,6 +155,7 @@ pub fn run(args: &Args) -> Outcome {
         sweep = sweep.probability(pair[0].parse()?);
     }
     let folder = args.out.clone().unwrap_or(format!("{name}-sweep").into());
+    args.check_rasters(&model, &folder)?;
     run::catch_interrupts()?;
     let style = ProgressStyle::with_template("{wide_bar} {percent} %, {eta} left")?;
     let bar = ProgressBar::new(1000).with_style(style);
@@ -160,6 +176,13 @@ pub fn run(args: &Args) -> Outcome {
             let path = folder.join(numbered(pair[1].as_ref(), alternative + 1, count));
             results.save_probability(condition, alternative, path)?;
         }
+        let next = folder.join(numbered(pair[1].as_ref(), count + 1, count + 1));
+        if next.exists() {
+            let next = next.display();
+            note(format_args!(
+                "note: {next} and any after it are left from an earlier sweep"
+            ));
+        }
     }
     let goal = goal.as_ref().map(|(measure, goal)| (&measure[..], *goal));
     results.save(&folder, goal)?;
@@ -170,11 +193,13 @@ pub fn run(args: &Args) -> Outcome {
         } else {
             "least"
         };
-        writeln!(
-            stdout(),
-            "The mean of `{measure}` over {} seeds, {order} first, with its 95 % interval:",
-            args.seeds
-        )?;
+        let heading = match args.seeds {
+            1 => format!("`{measure}` with one seed, {order} first; an interval needs more"),
+            seeds => format!(
+                "The mean of `{measure}` over {seeds} seeds, {order} first, with its 95 % interval"
+            ),
+        };
+        writeln!(stdout(), "{heading}:")?;
         write!(stdout(), "{}", results.ranking_text(measure, goal, SHOWN)?)?;
     }
     Ok(())

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Parts;
-use super::cut::Route;
 use super::slab::Slab;
 use crate::Result;
 use crate::grid::Patch;
@@ -61,23 +60,15 @@ impl Parts {
             (0..program.fields.len()).filter(|&it| all || passes().any(|pass| pass.sets(it)));
         let fields = Vec::from_iter(fields.map(|field| (field, program.fields[field].bits())));
         let loads = || {
-            self.routes
-                .iter()
-                .flat_map(|route| fields.iter().map(move |field| (route, field)))
+            self.routes.iter().flat_map(|it| {
+                let load = move |&(field, bits)| ([it.from, it.to], it.rect, it.shift, field, bits);
+                fields.iter().map(load)
+            })
         };
 
         // All are read before any is written, since a GPU would wait for each write to answer the next read.
         let (mut near, mut sent, mut received) = (Vec::new(), Parcels::new(), Parcels::new());
-        for (
-            &Route {
-                from,
-                to,
-                rect,
-                shift,
-            },
-            &(field, bits),
-        ) in loads()
-        {
+        for ([from, to], rect, shift, field, bits) in loads() {
             match (self.homes[from], self.homes[to]) {
                 (Home::Rank(rank), _) => {
                     let parcel = received.entry(rank).or_default();
@@ -108,16 +99,7 @@ impl Parts {
 
         let mut unread =
             BTreeMap::from_iter(received.iter().map(|(rank, bytes)| (*rank, &bytes[..])));
-        for (
-            &Route {
-                from,
-                to,
-                rect,
-                shift,
-            },
-            &(field, bits),
-        ) in loads()
-        {
+        for ([from, to], rect, shift, field, bits) in loads() {
             if let (Home::Rank(rank), Home::Here(to)) = (self.homes[from], self.homes[to]) {
                 let bytes = unread
                     .get_mut(&rank)

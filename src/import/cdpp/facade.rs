@@ -23,11 +23,19 @@ pub(crate) struct Facade {
     palette: Option<Palette>,
     /// What was dropped or assumed in reading it.
     pub warnings: Vec<String>,
+    /// Its text, with its macros written out.
+    pub expanded: Arc<str>,
 }
 
 impl Facade {
-    pub(super) fn new(system: System, palette: Option<Palette>, warnings: Vec<String>) -> Self {
+    pub(super) fn new(
+        system: System,
+        palette: Option<Palette>,
+        warnings: Vec<String>,
+        expanded: &str,
+    ) -> Self {
         Self {
+            expanded: expanded.into(),
             system,
             shown: 0,
             palette,

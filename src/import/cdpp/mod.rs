@@ -46,5 +46,8 @@ pub(crate) fn open(path: &Path) -> Result<(String, Facade)> {
         let skip = |error| warnings.push(format!("{error}; this palette is not used"));
         Palette::open(&path).map_err(skip).ok()
     });
-    Ok((source, Facade::new(system, palette, warnings)))
+    Ok((
+        source,
+        Facade::new(system, palette, warnings, &expanded.text),
+    ))
 }

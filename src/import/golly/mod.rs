@@ -83,6 +83,14 @@ enum Law {
 }
 
 impl Rule {
+    /// The text of its file, if it is from one.
+    pub fn file_text(&self) -> Option<&str> {
+        match &*self.law {
+            Law::File(file) => Some(&file.text),
+            _ => None,
+        }
+    }
+
     /// A rule string without its grid, or else the rule of that name in one of `folders` or of
     /// those in `CELLMILL_RULES`.
     pub fn find(text: &str, folders: &[PathBuf]) -> Result<Self> {

@@ -2,7 +2,7 @@
 //!
 //! | module | job |
 //! |---|---|
-//! | [`run`] | The runs, in batches where they can be. |
+//! | [`run`], [`single`] | The runs, in batches where they can be. |
 //! | [`tally`], [`journal`] | What is kept of each run, and of a sweep that is cut short. |
 //! | [`results`], [`estimate`], [`files`] | What they come to. |
 
@@ -11,6 +11,7 @@ mod files;
 mod journal;
 mod results;
 mod run;
+mod single;
 mod tally;
 
 use std::fmt;
@@ -244,11 +245,11 @@ impl Sweep {
         } else if self.every == Some(0) {
             "measures cannot be taken every 0 steps".into()
         } else if has_plans && (self.until_stable || self.until.is_some()) {
-            "a scenario runs for a number of ticks".into()
+            "a scenario runs for a number of ticks, so give `steps`, and not `until` or `until-stable`".into()
         } else if self.until.is_some()
             && (self.until_stable || self.steps.is_some() || self.every.is_some())
         {
-            "a run to a time has no other end, and is measured only there".into()
+            "a run `until` a time is measured only there, so it takes no `steps`, `every` or `until-stable`".into()
         } else {
             let mut settings = self
                 .params

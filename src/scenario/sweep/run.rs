@@ -2,8 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
-
 use super::journal::Journal;
 use super::tally::{Outcome, Tally, where_holds};
 use super::{Results, Sweep};
@@ -11,26 +9,42 @@ use crate::engine::STRIDE;
 use crate::grid::ensure_memory;
 use crate::import::cdpp::random::key;
 use crate::simulation::{Backdrop, Batcher, Variant};
-use crate::{Builder, Error, Result, Simulation, Stop};
+use crate::{Error, Result, Simulation};
 
 /// The length of a run when nothing gives one.
 const USUAL_STEPS: u64 = 100;
 
 /// About how long it goes without asking whether to go on.
-const TURN: Duration = Duration::from_millis(250);
+pub(super) const TURN: Duration = Duration::from_millis(250);
 
-type GoOn<'a> = &'a mut dyn FnMut(f64) -> bool;
+pub(super) type GoOn<'a> = &'a mut dyn FnMut(f64) -> bool;
 
 pub(super) struct Runner<'a> {
-    sweep: &'a Sweep,
-    measures: Vec<String>,
+    pub sweep: &'a Sweep,
+    pub measures: Vec<String>,
     /// That of the first run.
     backdrop: Option<Backdrop>,
-    cells: u64,
+    pub cells: u64,
     notes: Vec<String>,
     design: u64,
     /// The generations of a run that is not a scenario's.
-    steps: u64,
+    pub steps: u64,
+}
+
+/// Says of a run's own failure which run it is.
+pub(super) fn blame(error: Error, variant: &Variant) -> Error {
+    let settings = variant
+        .params
+        .iter()
+        .map(|(name, value)| format!("{name} = {value} and "));
+    match error {
+        Error::Fault(problem) => Error::Fault(format!(
+            "with {}the seed {}: {problem}",
+            String::from_iter(settings),
+            variant.seed
+        )),
+        other => other,
+    }
 }
 
 impl<'a> Runner<'a> {
@@ -48,7 +62,8 @@ impl<'a> Runner<'a> {
             conditions,
             ..
         } = sweep;
-        let conditions = Vec::from_iter(conditions.iter().map(ToString::to_string));
+        let conditions =
+            Vec::from_iter(conditions.iter().map(|it| it.to_string().replace(' ', "")));
         let mut design = format!(
             "{params:?} {seeds:?} {steps:?} {until:?} {until_stable} {every:?} {conditions:?}"
         );
@@ -200,10 +215,10 @@ impl<'a> Runner<'a> {
                     Err(error) => Err(error),
                 },
                 None => {
-                    let outcomes = pool.install(|| self.singles(&subjects, &variants));
+                    let outcomes = self.singles(&pool, &subjects, &variants, &mut ask);
                     stepping += started.elapsed();
                     group *= if started.elapsed() < TURN { 2 } else { 1 };
-                    outcomes.map(Some)
+                    outcomes
                 }
             };
             let is_over = !matches!(outcomes, Ok(Some(_)));
@@ -236,7 +251,7 @@ impl<'a> Runner<'a> {
     }
 
     /// The step after this one at which measures are taken, in a run that ends at `last`.
-    fn next_look(&self, step: u64, last: u64) -> u64 {
+    pub fn next_look(&self, step: u64, last: u64) -> u64 {
         let next = self
             .sweep
             .every
@@ -276,79 +291,15 @@ impl<'a> Runner<'a> {
                 }
             }
             let end = (step == self.steps).then_some(&self.sweep.conditions[..]);
-            batch.visit(|world, sim| outcomes[world].read(sim, step, &self.measures, end))?;
+            batch.visit(|world, sim| {
+                let read = outcomes[world].read(sim, step, &self.measures, end);
+                read.map_err(|error| blame(error, &variants[world]))
+            })?;
             if end.is_some() {
                 return Ok(Batched::Done(outcomes));
             }
             look = self.next_look(step, self.steps);
         }
-    }
-
-    fn singles(&self, subjects: &[usize], variants: &[Variant]) -> Result<Vec<Outcome>> {
-        let builder = |subject: usize| &self.sweep.subjects[subject].0;
-        let single = |subject: usize, builder: &Builder, variant: &Variant| {
-            self.single(subject, &builder.varied(variant))
-                .map_err(|error| match error {
-                    Error::Fault(problem) => {
-                        Error::Fault(format!("with the seed {}: {problem}", variant.seed))
-                    }
-                    other => other,
-                })
-        };
-        match builder(subjects[0]).suits_one_thread(self.cells) {
-            true => (subjects.par_iter().zip(variants))
-                .map(|(&subject, variant)| {
-                    single(subject, &builder(subject).clone().threads(1), variant)
-                })
-                .collect(),
-            false => (subjects.iter().zip(variants))
-                .map(|(&it, variant)| single(it, builder(it), variant))
-                .collect(),
-        }
-    }
-
-    fn single(&self, subject: usize, builder: &Builder) -> Result<Outcome> {
-        let (sweep, mut outcome) = (self.sweep, Outcome::default());
-        let conditions = Some(&sweep.conditions[..]);
-        let mut sim = builder
-            .clone()
-            .expected_generations(self.steps.min(1 << 20))
-            .build()?;
-        if let Some(scenario) = &sweep.subjects[subject].1 {
-            let mut session = scenario.session(sim)?.memory(0).start()?;
-            let last = sweep.steps.map_or(scenario.end(&session), |it| {
-                it.saturating_add(session.now())
-            });
-            while session.now() < last {
-                let now = session.now();
-                if sweep.every.is_some() {
-                    outcome.read(session.simulation_mut(), now, &self.measures, None)?;
-                }
-                session.seek(self.next_look(now, last))?;
-            }
-            let now = session.now();
-            return outcome
-                .read(session.simulation_mut(), now, &self.measures, conditions)
-                .map(|()| outcome);
-        }
-        let last = sim.generation().saturating_add(self.steps);
-        sweep.until.map(|time| sim.run_until(time)).transpose()?;
-        while sweep.until.is_none() && sim.generation() < last {
-            let now = sim.generation();
-            if sweep.every.is_some() {
-                outcome.read(&mut sim, now, &self.measures, None)?;
-            }
-            let steps = self.next_look(now, last) - now;
-            if !sweep.until_stable {
-                sim.step(steps)?;
-            } else if sim.step_until_stable(steps)? == Stop::Stable {
-                break;
-            }
-        }
-        let now = sim.generation();
-        outcome
-            .read(&mut sim, now, &self.measures, conditions)
-            .map(|()| outcome)
     }
 }
 

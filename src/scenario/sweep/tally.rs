@@ -77,7 +77,9 @@ impl Outcome {
     ) -> Result<()> {
         let values = names.iter().map(|name| Ok(sim.measure(name)?.as_f64()));
         let values = values.collect::<Result<_>>()?;
-        let hash = end.map(|_| sim.state_hash()).transpose()?;
+        let hash = end
+            .map(|_| sim.check_finite().and_then(|()| sim.state_hash()))
+            .transpose()?;
         // A run that is stable ends where it was last measured, or before.
         self.readings.retain(|it| it.step < step);
         self.readings.push(Reading { step, values, hash });

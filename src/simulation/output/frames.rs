@@ -7,7 +7,6 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 use std::{fmt, io};
 
-use super::format::numbered;
 use super::still::Still;
 use super::{Format, Job, Output};
 use crate::formats::export::{Animation, Image};
@@ -75,11 +74,11 @@ fn is_written_by_ranks(job: &Job, simulation: &Simulation) -> bool {
 }
 
 impl Frames {
-    /// Starts a series of files in any format, numbered from 0, if the name has a place for the
+    /// Starts a series of files in any format, if the name has a place for the
     /// number such as `%05d`; or else a `.gif`, `.y4m`, or animated `.apng` or `.png`.
     pub fn new(simulation: &mut Simulation, output: impl Into<Output>) -> Result<Self> {
         let output: Output = output.into();
-        let first = numbered(&output.path, 0);
+        let first = output.frame_path(0);
         let format = match Format::of(&output.path)? {
             format if first.is_some() => format,
             format @ Format::Moving(_) => format,
@@ -99,7 +98,7 @@ impl Frames {
                 animation.save(&job.output.path, job.output.fps, images(frames))
             }
             _ => (0..).zip(frames).try_for_each(|(number, frame)| {
-                let ((still, range), path) = (frame?, numbered(&job.output.path, number));
+                let ((still, range), path) = (frame?, job.output.frame_path(number));
                 (still.job).write(&mut still.scene(), range, &path.unwrap_or_default())
             }),
         })
@@ -210,7 +209,11 @@ impl Frames {
         self.survey(simulation)?;
         simulation.note_unfinite()?;
         if is_written_by_ranks(&self.job, simulation) {
-            let path = numbered(&self.job.output.path, self.recorded).unwrap_or_default();
+            let path = self
+                .job
+                .output
+                .frame_path(self.recorded)
+                .unwrap_or_default();
             self.recorded += 1;
             return self.job.write(&mut simulation.scene(None), [0.0; 2], &path);
         }
@@ -241,7 +244,11 @@ impl Frames {
                 path.display()
             )
         });
-        let stale = numbered(path, self.recorded).filter(|next| next.exists());
+        let stale = self
+            .job
+            .output
+            .frame_path(self.recorded)
+            .filter(|next| next.exists());
         let stale = stale.map(|next| {
             format!(
                 "{} and any frames after it are left from an earlier run",

@@ -27,6 +27,29 @@ impl MeasureLog {
         Self::with_columns(path.into(), simulation.model(), simulation.measures())
     }
 
+    /// As [`Self::create_for`], for a world that was resumed. If the file that is there has the
+    /// same columns, its rows of earlier generations are kept.
+    pub fn resume(path: impl Into<PathBuf>, simulation: &Simulation) -> Result<Self> {
+        let mut log = Self::create_for(path, simulation)?;
+        let Ok(mut old) = csv::Reader::from_path(&log.path) else {
+            return Ok(log);
+        };
+        let columns = header(simulation.model(), &log.names);
+        if old.headers().is_ok_and(|it| it.iter().eq(columns)) {
+            for row in old.records() {
+                let row = row.map_err(|cause| Error::file(&log.path, cause.to_string()))?;
+                if row[0]
+                    .parse()
+                    .is_ok_and(|it: u64| it < simulation.generation())
+                {
+                    let written = log.writer.write_record(&row);
+                    written.map_err(|cause| Error::writing(&log.path, cause))?;
+                }
+            }
+        }
+        Ok(log)
+    }
+
     fn with_columns(path: PathBuf, model: &Model, measures: Vec<MeasureInfo>) -> Result<Self> {
         if !path
             .extension()
@@ -39,10 +62,8 @@ impl MeasureLog {
             return Err(Error::file(&path, "the model has no measures to write"));
         }
         let mut writer = csv::Writer::from_writer(AtomicFile::create(&path)?);
-        let clock = std::iter::once("generation").chain(model.is_timed().then_some("seconds"));
-        let header = clock.chain(names.iter().map(String::as_str));
         writer
-            .write_record(header)
+            .write_record(header(model, &names))
             .map_err(|cause| Error::writing(&path, cause))?;
         Ok(Self {
             path,
@@ -69,4 +90,9 @@ impl MeasureLog {
         file.map_err(|cause| Error::writing(&self.path, cause.into_error()))?
             .commit()
     }
+}
+
+fn header<'a>(model: &Model, names: &'a [String]) -> impl Iterator<Item = &'a str> + use<'a> {
+    let clock = std::iter::once("generation").chain(model.is_timed().then_some("seconds"));
+    clock.chain(names.iter().map(String::as_str))
 }

@@ -72,6 +72,7 @@ pub struct Output {
     cell_width: Option<f64>,
     solid: Option<Value>,
     fps: f64,
+    first_frame: u64,
 }
 
 /// An image that is worked out from heights.
@@ -96,6 +97,7 @@ impl Output {
             cell_width: None,
             solid: None,
             fps: 25.0,
+            first_frame: 0,
         }
     }
 
@@ -179,9 +181,20 @@ impl Output {
         self
     }
 
+    /// The number of the first of numbered [`Frames`]. The default is 0.
+    pub fn first_frame(mut self, number: u64) -> Self {
+        self.first_frame = number;
+        self
+    }
+
+    /// The name of the frame that follows this many, if the name has a place for a number.
+    fn frame_path(&self, earlier: u64) -> Option<PathBuf> {
+        format::numbered(&self.path, self.first_frame.saturating_add(earlier))
+    }
+
     /// Whether the name has a place for a frame's number, such as `%05d`.
     pub fn is_numbered(&self) -> bool {
-        format::numbered(&self.path, 0).is_some()
+        self.frame_path(0).is_some()
     }
 
     /// Whether the name is that of a `.gif`, `.apng` or `.y4m` file, and is not numbered.

@@ -147,6 +147,8 @@ fn the_command_writes_tables_a_plot_and_rasters() {
         ("--vary spred=1", "`spread`"),
         ("--vary spread=0..0.5", "needs its step"),
         ("--minimize brunt", "burnt"),
+        ("--probability fire runs.csv", "two outputs"),
+        ("--probability fire p.bad", "p.bad"),
     ] {
         assert_has(
             &folder
@@ -164,4 +166,21 @@ fn scenarios_are_ranked_as_plans() {
         "sweep fire-unattended fire-contained --steps 15 --seeds 2 --minimize on_fire --out plans",
     );
     assert_has(&folder.text("plans/ranking.csv"), "\n1,2,fire-contained,0,");
+}
+
+#[test]
+fn a_run_with_no_end_can_be_stopped_and_one_that_blows_up_is_named() {
+    let forest = Sweep::new(on_cpu(&Model::builtin("forest-fire").unwrap()).size([16, 16]));
+    let mut answers = [true, false].into_iter();
+    assert!(
+        forest
+            .until_stable()
+            .run_while(|_| answers.next().unwrap_or(false))
+            .unwrap()
+            .is_none()
+    );
+
+    let source = "grid 4x4\nparam k: float = 1\nfield v: float = 1\nstep { next v = v * k }\nmeasure all = sum(v)";
+    let sweep = Sweep::new(on_cpu(&Model::from_source(source).unwrap())).vary("k", [0.5, 5000.0]);
+    assert_has(&message(sweep.run()), "with k = 5000");
 }

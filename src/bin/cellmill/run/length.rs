@@ -78,6 +78,15 @@ impl Length {
         later.saturating_add(1)
     }
 
+    /// How many intervals between pauses lie behind a world.
+    pub fn intervals(&self, sim: &Simulation) -> f64 {
+        match (self.every, sim.time()) {
+            (Some(Every::Generations(every)), _) => sim.generation() as f64 / every as f64,
+            (Some(Every::Time(every)), Some(now)) => now.div_duration_f64(every),
+            _ => 0.0,
+        }
+    }
+
     /// The generation or the time of the next pause.
     fn next_pause(&self, sim: &Simulation) -> (Option<u64>, Option<Duration>) {
         match (self.every, sim.time()) {

@@ -108,6 +108,7 @@ impl Args {
 
 pub fn run(args: &Args, job: &Job) -> Outcome {
     args.files.check_usage(&args.saves.save)?;
+    args.world.check_kept(&args.saves.save)?;
     args.world.check_usage()?;
     let model = args.world.load()?;
     args.check_timing(&model)?;
@@ -132,7 +133,8 @@ pub fn run(args: &Args, job: &Job) -> Outcome {
         every: Some(args.files.every.unwrap_or(Every::Generations(1))),
         stride: args.saves.stride(),
     };
-    let mut outputs = Outputs::new(&args.files, &mut sim, length.pauses())?;
+    let resumed = args.world.resume.as_ref().map(|_| length.intervals(&sim));
+    let mut outputs = Outputs::new(&args.files, &mut sim, length.pauses(), resumed)?;
     length.every = length.every.filter(|_| outputs.records());
     catch_interrupts()?;
     announce(args, &sim);

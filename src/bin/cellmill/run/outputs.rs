@@ -16,6 +16,8 @@ const MANY_CELLS: u64 = 1 << 28;
 
 pub struct Outputs {
     frames: Vec<Frames>,
+    /// Whether the run was resumed between two pauses, so that its start is not one.
+    skips_start: bool,
     last: Vec<Output>,
     /// The pictures of a 1-D run, which show all of it.
     history: Option<(SpaceTime, Vec<Output>)>,
@@ -37,8 +39,15 @@ impl Outputs {
         Ok(())
     }
 
-    /// Fails now if any file could not be written later. About `rows` records are to come.
-    pub fn new(files: &Files, sim: &mut Simulation, rows: u64) -> Outcome<Self> {
+    /// Fails now if any file could not be written later. About `rows` records are to come. A world
+    /// that was resumed, after so many intervals of `--every`, goes on with its frames and measures.
+    pub fn new(
+        files: &Files,
+        sim: &mut Simulation,
+        rows: u64,
+        resumed: Option<f64>,
+    ) -> Outcome<Self> {
+        let intervals = resumed.unwrap_or(0.0);
         let wanted = files.wanted(sim.model())?;
         // A PNG holds the last generation, unless nothing else could be meant by --every.
         let is_spare =
@@ -53,7 +62,8 @@ impl Outputs {
             let started = if is_stdout(it.file) {
                 Frames::stream(sim, output, stdout()).map(|it| frames.push(it))
             } else if is_series(it) || moves {
-                Frames::new(sim, output).map(|it| frames.push(it))
+                Frames::new(sim, output.first_frame(intervals.ceil() as u64))
+                    .map(|it| frames.push(it))
             } else {
                 let list = if is_diagram { &mut diagrams } else { &mut last };
                 list.push(output.clone());
@@ -68,10 +78,14 @@ impl Outputs {
         }
         let log = files.measures.as_ref();
         let log = log
-            .map(|path| MeasureLog::create_for(path, sim))
+            .map(|path| match resumed {
+                Some(_) => MeasureLog::resume(path, sim),
+                None => MeasureLog::create_for(path, sim),
+            })
             .transpose()?;
         let outputs = Self {
             events: files.outputs.as_ref().map(EventLog::create).transpose()?,
+            skips_start: intervals.fract() > 0.0,
             has_unwritten: false,
             draws_box: sim.boundary() == Boundary::Grow
                 && files.region.is_none()
@@ -126,7 +140,7 @@ impl Outputs {
             (Some(log), events) => log.record(&events)?,
             (None, events) => self.has_unwritten |= !events.is_empty(),
         }
-        if look == Look::Batch {
+        if std::mem::take(&mut self.skips_start) || look == Look::Batch {
             return Ok(true);
         }
         let mut closed = None;
