@@ -9,10 +9,10 @@ use cellmill::{Builder, EngineKind, Model, Output, Simulation};
 
 use crate::{Result, memory};
 
-const CELLS: &str = "grid 8x8 fixed\nfield n: 0..1\ninit { next n = int(chance(0.4)) }";
+const CELLS: &str = "grid 8x8 fixed\nfield n: int(0..=1)\ninit { next n = int(chance(0.4)) }";
 const TIMED: &str = "grid 8x8\nfield n: int\ninput spark: int at (0, 0) { next n = spark }\nstep { next n = n after 1 s }";
 const SPACE: &str = "[top]\ncomponents : s\n[s]\ntype : cell\ndim : (8,8)\ndelay : transport
-border : wrapped\nneighbors : s(0,0) s(0,1)\ninitialvalue : 0\nlocaltransition : r\n[r]\n";
+border : wrapped\nneighbors : s(0,0) s(0,1)\ninitialvalue : 0\ndefaultDelayTime : 1\nlocaltransition : r\n[r]\n";
 const TABLE: &str = "@RULE input\n@TABLE\nn_states:16\nneighborhood:vonNeumann\nsymmetries:none\n";
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -32,7 +32,9 @@ fn write(path: &Path, extension: &str, scale: usize) -> Result<()> {
             let steps = lines(n, |it| {
                 format!("let a{} = (a{it} * 3 + {}) % 251", it + 1, it % 97)
             });
-            format!("grid 8x8\nfield n: 0..250\nstep {{\nlet a0 = n\n{steps}next n = a{n}\n}}")
+            format!(
+                "grid 8x8\nfield n: int(0..=250)\nstep {{\nlet a0 = n\n{steps}next n = a{n}\n}}"
+            )
         }
         "rule" => {
             let digits = |it: usize| [0, 4, 8, 12, 16, 2].map(|by| (it >> by & 15).to_string());

@@ -97,21 +97,23 @@ mod tests {
         if !require(!crate::adapters().is_empty(), "a GPU adapter") {
             return;
         }
-        let program = Model::builtin("life").unwrap().program().clone();
         let wishes = Wishes {
             threads: Some(1),
             tuning: false,
             default_limits: true,
             ..Wishes::default()
         };
-        let on = |size: [usize; 2]| {
-            let domain = crate::grid::Domain {
-                size: size.into(),
-                ..program.domain
-            };
-            race(&Plan::new(program.clone(), domain), &wishes)
+        let of = |model: crate::Result<Model>| {
+            let program = model.unwrap().program().clone();
+            race(&Plan::new(program.clone(), program.domain), &wishes)
         };
-        assert!(on([256, 256]).is_ok());
-        assert!(matches!(on([1 << 21, 2]), Err(crate::Error::TooLarge(_))));
+        assert!(of(Model::builtin("life")).is_ok());
+        let long =
+            "field v: int\nstep { next v = sum(c in moore(60): c.v * (c.dx * 200 + c.dy) ^ v) }";
+        let refusal = of(Model::from_source(long)).err().unwrap();
+        assert!(
+            refusal.to_string().contains("the `cpu` engine"),
+            "{refusal}"
+        );
     }
 }

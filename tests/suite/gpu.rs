@@ -1,6 +1,6 @@
 //! What is particular to the `gpu` engine: its text, its limits, and its trials.
 
-use cellmill::{EngineKind, Error, Language, Model, Simulation};
+use cellmill::{EngineKind, Language, Model, Simulation};
 
 use crate::support::{Folder, assert_has, has_gpu};
 
@@ -85,14 +85,10 @@ fn grids_taller_or_deeper_than_a_texture_are_folded_into_it() {
 }
 
 #[test]
-fn a_grid_wider_than_a_texture_is_refused_with_the_limit() {
+fn a_grid_wider_than_a_texture_is_cut_to_fit() {
     if has_gpu() {
-        let error = on_a_plain_device(PARITY)
-            .size([1_048_577, 2])
-            .build()
-            .unwrap_err();
-        assert!(matches!(error, Error::TooLarge(_)));
-        assert_has(&error.to_string(), "1048576 cells a row");
+        let builder = on_a_plain_device(PARITY).size([1_048_577, 2]);
+        assert_eq!(builder.check(2).unwrap().difference, None);
     }
 }
 

@@ -4,7 +4,7 @@ mod textures;
 
 use std::time::Duration;
 
-use cellmill::{Builder, Edit, EngineKind, Error, Grid, Layer, Model, Simulation};
+use cellmill::{Builder, Edit, EngineKind, Grid, Layer, Model, Simulation};
 
 use crate::device::Host;
 use crate::support::{assert_has, message};
@@ -177,7 +177,7 @@ fn a_device_with_too_small_limits_is_refused_by_name_and_can_still_be_drawn_on()
 }
 
 #[test]
-fn the_downlevel_limits_are_enough_but_for_a_grid_that_is_too_wide() {
+fn the_downlevel_limits_are_enough_even_for_a_grid_past_a_texture() {
     let limits = wgpu::Limits::downlevel_defaults();
     let Some(host) = Host::with_limits(limits) else {
         return;
@@ -187,10 +187,12 @@ fn the_downlevel_limits_are_enough_but_for_a_grid_that_is_too_wide() {
         builder.clone().size([40, 30]).check(6).unwrap().difference,
         None
     );
-    assert!(matches!(
-        builder.size([1 << 16, 2]).build(),
-        Err(Error::TooLarge(_))
-    ));
+    let wide = builder.size([1 << 16, 2]);
+    let [mut sim, mut on_cpu] = [wide.clone(), wide.engine(EngineKind::Cpu)].map(|it| it.build().unwrap());
+    let mut encoder = host.encoder();
+    sim.encode(&mut encoder, 3).and(on_cpu.step(3)).unwrap();
+    host.queue.submit([encoder.finish()]);
+    assert!(cells(&mut sim) == cells(&mut on_cpu));
 }
 
 #[test]

@@ -22,10 +22,10 @@ fn users_folder() -> Folder {
     let (folder, life) = (Folder::new(), Model::builtin("life").unwrap());
     let plan = folder.succeed("play fire-contained --source").stdout;
     let life_ma = "[top]\ncomponents : life\n[life]\ntype : cell\ndim : (8,8)\ndelay : transport
-        border : wrapped\nneighbors : life(0,-1) life(0,0)\ninitialvalue : 0\nlocaltransition : shift
-        [shift]\nrule : { (0,-1) } 100 { t }";
-    let traffic_ma = "[top]\ncomponents : queue@Queue\nin : in\nout : out\nlink : in in@queue
-        link : out@queue out\n[queue]\npreparation : 00:00:01:000";
+        border : wrapped\nneighbors : life(0,-1) life(0,0)\ninitialvalue : 0\ndefaultDelayTime : 100\nlocaltransition : shift
+        [shift]\nrule : { (0,0) } 100 { t }";
+    let ports = "components : life\nin : in\nlink : in in@life\n[life]\nin : in\nlink : in in@life(0,0)";
+    let traffic_ma = &life_ma.replace("components : life\n[life]", ports);
     let island = r#"{"type": "Polygon", "coordinates": [[[0, 0], [40, 0], [40, 40], [0, 0]]]}"#;
     for (names, content) in [
         ("mine.ca my-rule.ca", life.source()),
@@ -51,7 +51,7 @@ fn users_folder() -> Folder {
     std::os::unix::fs::symlink(format!("{ROOT}/models"), folder.path("models")).unwrap();
     folder.write(
         "maps.ca",
-        "field n: 0..255\ninit { next n = 12 + cell.x % 2 * 6 }",
+        "field n: int(0..=255)\ninit { next n = 12 + cell.x % 2 * 6 }",
     );
     folder.succeed(
         "run maps.ca --size 48x48 --extent -25.9,37.6,-25.1,38 --out dem.tif --out cover.tif --out heap.npy \
@@ -69,14 +69,16 @@ fn commands(text: &str) -> Vec<String> {
     let lines = lines.map(|it| it.replace("cargo run --release -- ", "cellmill "));
     let is_command = |line: &String| {
         let subcommands = "run play sweep check describe compile bench cdpp man completions";
-        let mut starts = subcommands.split(' ').map(|it| format!("cellmill {it}"));
-        starts.any(|it| line.starts_with(&it)) && !line.contains("cellmill view")
+        let mut starts = subcommands.split(' ').map(|it| format!("cellmill {it} "));
+        starts.any(|it| format!("{line} ").starts_with(&it)) && !line.contains("cellmill view")
     };
     lines.filter(is_command).collect()
 }
 
 /// The same command with less to do.
 fn shortened(line: &str) -> String {
+    // Checking the whole catalogue would take a minute, and other tests do that.
+    let line = line.replace("bench --all", "bench caves");
     let mut words = Vec::from_iter(line.split_whitespace().map(String::from));
     let model = words.get(2).and_then(|it| Model::builtin(it).ok());
     let size = model
@@ -106,6 +108,8 @@ fn shortened(line: &str) -> String {
         words[index] = match &words[index - 1][..] {
             "--steps" | "--seeds" => "2".into(),
             "--sizes" => "16".into(),
+            "--until" if words[1] == "run" => "1s".into(),
+            "--size" if line.contains("--for unity") => words[index].replace("1025", "33").replace("1024", "32"),
             "--size" => vec!["48"; words[index].split('x').count()].join("x"),
             _ => continue,
         };

@@ -124,7 +124,14 @@ impl<'s> Parser<'s> {
     }
 
     pub(super) fn type_name(&mut self) -> Checked<TypeName<'s>> {
-        let name = self.name("a type")?;
+        let is_number = self
+            .peek()
+            .text
+            .starts_with(|it: char| it.is_ascii_digit() || it == '-');
+        let name = self.name("a type").map_err(|mistake| match is_number {
+            true => mistake.help("a range belongs to a type, as in `int(0..=7)`"),
+            false => mistake,
+        })?;
         let (mut range, mut length) = (None, None);
         if self.goes_on() && self.eat("(") {
             let outer = std::mem::replace(&mut self.bracketed, true);
