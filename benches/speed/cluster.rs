@@ -157,7 +157,7 @@ mod ranks {
                 let rows = side / gpus;
                 let lasting = [HALOS.1, 96.0, 48.0, HALOS.0]
                     .into_iter()
-                    .find(|&it| it <= (rows / 64.0).max(32.0));
+                    .find(|&it| it <= (rows / 256.0).max(32.0));
                 let halo = lasting.unwrap_or(HALOS.0);
                 let (stepping, bytes) = (
                     halo * side * (rows + 2.0 * halo) / H100.0,
@@ -181,7 +181,7 @@ mod ranks {
 
     pub fn report(is_wanted: impl Fn(&str) -> bool) -> Result<()> {
         for (name, size, steps) in [
-            ("life", "32768x32768", 48),
+            ("life", "32768x32768", 96),
             ("forest-fire", "16384x16384", 32),
         ] {
             if is_wanted(&format!("ranks {name}")) {

@@ -148,12 +148,16 @@ impl Patch {
 
     /// Its words, little-endian, and then any low words.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = vec![[0; 4]; self.bytes() / 4];
-        let (high, low) = bytes.split_at_mut(self.words.len());
-        for (bytes, words) in [(high, &self.words), (low, &self.low_words)] {
-            (bytes.iter_mut().zip(words)).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+        let mut bytes = Vec::new();
+        self.append_to(&mut bytes);
+        bytes
+    }
+
+    /// Adds [`Self::to_bytes`] to some others.
+    pub fn append_to(&self, bytes: &mut Vec<u8>) {
+        for words in [&self.words, &self.low_words] {
+            bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
         }
-        bytes.into_flattened()
     }
 
     /// The reverse of [`Self::to_bytes`], unless they are too few or too many.

@@ -17,8 +17,7 @@ use crate::{Error, Result};
 pub(crate) fn compile(name: &str, source: &str) -> Result<Program> {
     if source.len() > limits::SOURCE_BYTES {
         return Err(Error::Model(format!(
-            "{name} has {} bytes, but a model may have at most {}",
-            source.len(),
+            "{name} is too long: a model may have at most {} bytes",
             limits::SOURCE_BYTES
         )));
     }

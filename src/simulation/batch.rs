@@ -15,12 +15,15 @@ use crate::{Result, Value};
 /// A larger world keeps an engine busy by itself.
 const MOST_CELLS: u64 = 1 << 18;
 
-/// The cells of a batch on the CPU, whose caches this many sliced ones suit, and on a real GPU.
+/// The most cells of a batch on a CPU, and on a real GPU.
 const CELLS: [u64; 2] = [1 << 22, 1 << 24];
+
+/// The words of a batch for each thread of the `cpu` engine, so that they stay in its caches.
+const WORDS_A_THREAD: usize = 1 << 19;
 
 const MOST_WORLDS: u64 = 4096;
 
-/// The generations that a kernel may run on the CPU, where each adds ghost rows, and on a GPU.
+/// The generations that a kernel may run on a CPU, where each adds ghost rows, and on a real GPU.
 const DEPTHS: [u32; 2] = [4, 8];
 
 /// What sets one run apart.
@@ -43,6 +46,8 @@ pub(crate) struct Batcher {
     pub on_gpu: bool,
     /// How many worlds a batch should have.
     pub capacity: usize,
+    /// The most generations that a kernel may run.
+    deepest: u32,
     /// A world on the CPU, into which each is copied to be looked at.
     stage: Simulation,
 }
@@ -107,7 +112,19 @@ impl Builder {
         let plan = Plan::new(setup.program.clone(), setup.domain);
         let is_real = super::watch::has_real_gpu;
         let on_gpu = engine != EngineKind::Cpu && (!self.wishes.is_free() || is_real());
-        let cells = CELLS[usize::from(on_gpu && is_real())];
+        let is_hardware = on_gpu && is_real();
+        let mut capacity =
+            (CELLS[usize::from(is_hardware)] / size.cells()).min(MOST_WORLDS) as usize;
+        if !on_gpu {
+            let (layout, threads) = (
+                &plan.layout,
+                self.wishes
+                    .threads
+                    .unwrap_or_else(rayon::current_num_threads),
+            );
+            let words = layout.planes() * layout.rows() * layout.row_words();
+            capacity = capacity.min((threads * WORDS_A_THREAD / words.max(1)).max(2));
+        }
         let one = Wishes {
             engine: EngineKind::Cpu,
             threads: Some(1),
@@ -122,7 +139,8 @@ impl Builder {
                 .transpose()?,
             stage: Simulation::new(&builder, setup.clone(), chosen, Vec::new(), None),
             builder: self.clone(),
-            capacity: (cells / size.cells()).min(MOST_WORLDS) as usize,
+            capacity,
+            deepest: DEPTHS[usize::from(is_hardware)],
             setup,
             plan,
             on_gpu,
@@ -182,7 +200,7 @@ impl Batcher {
         let inputs = Vec::from_iter(worlds.iter().map(|it| it.0.inputs(0)));
         let (plan, wishes) = (&mut self.plan, &self.builder.wishes);
         let batching = Batching::new(plan, variants.len());
-        let depth = batching.depth(plan, DEPTHS[usize::from(self.on_gpu)]);
+        let depth = batching.depth(plan, self.deepest);
         let Some(kernels) = Kernels::new(plan, &batching, &inputs, marks, depth) else {
             return Ok(None);
         };

@@ -188,7 +188,8 @@ fn the_downlevel_limits_are_enough_even_for_a_grid_past_a_texture() {
         None
     );
     let wide = builder.size([1 << 16, 2]);
-    let [mut sim, mut on_cpu] = [wide.clone(), wide.engine(EngineKind::Cpu)].map(|it| it.build().unwrap());
+    let [mut sim, mut on_cpu] =
+        [wide.clone(), wide.engine(EngineKind::Cpu)].map(|it| it.build().unwrap());
     let mut encoder = host.encoder();
     sim.encode(&mut encoder, 3).and(on_cpu.step(3)).unwrap();
     host.queue.submit([encoder.finish()]);

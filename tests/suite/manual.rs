@@ -24,7 +24,8 @@ fn users_folder() -> Folder {
     let life_ma = "[top]\ncomponents : life\n[life]\ntype : cell\ndim : (8,8)\ndelay : transport
         border : wrapped\nneighbors : life(0,-1) life(0,0)\ninitialvalue : 0\ndefaultDelayTime : 100\nlocaltransition : shift
         [shift]\nrule : { (0,0) } 100 { t }";
-    let ports = "components : life\nin : in\nlink : in in@life\n[life]\nin : in\nlink : in in@life(0,0)";
+    let ports =
+        "components : life\nin : in\nlink : in in@life\n[life]\nin : in\nlink : in in@life(0,0)";
     let traffic_ma = &life_ma.replace("components : life\n[life]", ports);
     let island = r#"{"type": "Polygon", "coordinates": [[[0, 0], [40, 0], [40, 40], [0, 0]]]}"#;
     for (names, content) in [
@@ -109,7 +110,9 @@ fn shortened(line: &str) -> String {
             "--steps" | "--seeds" => "2".into(),
             "--sizes" => "16".into(),
             "--until" if words[1] == "run" => "1s".into(),
-            "--size" if line.contains("--for unity") => words[index].replace("1025", "33").replace("1024", "32"),
+            "--size" if line.contains("--for unity") => {
+                words[index].replace("1025", "33").replace("1024", "32")
+            }
             "--size" => vec!["48"; words[index].split('x').count()].join("x"),
             _ => continue,
         };

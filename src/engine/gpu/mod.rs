@@ -76,8 +76,10 @@ pub(crate) fn for_batch(
     depth: u32,
 ) -> Result<Gpu> {
     needs::ensure_able(&device)?;
+    // A kernel is already written out for each word of a row, and more would crowd the registers.
     let shape = Shape {
         depth,
+        unroll: 1,
         ..choose_shape(&device, plan, Tuning::Off)
     };
     Gpu::new(device, plan.program.clone(), layout, shape)

@@ -13,8 +13,9 @@ pub(super) const LASTING: [usize; 8] = [192, 96, 48, 16, 8, 4, 2, 1];
 /// A halo of more rows than this lasts for fewer generations instead, unless its slabs are thick.
 pub(crate) const USUAL_HALO: usize = 32;
 
-/// The halo of a slab that is stepped whole may be this small a part of it. Deeper ones trade less often.
-const THICKNESS: usize = 64;
+/// A slab's halo may be this small a part of it. Deeper ones trade less often, but a rank computes six
+/// of them besides its own rows.
+const THICKNESS: usize = 256;
 
 /// Slabs across one axis of a world.
 #[derive(Clone, Debug)]

@@ -81,9 +81,13 @@ impl Slab {
         let Some(rect) = patch.rect.cut(axis, held.clone()) else {
             return Ok(());
         };
-        let mut part = patch.crop(rect);
-        part.rect = shifted(rect, axis, -held.start);
-        self.engine.write(field, &part)
+        self.take(field, patch.crop(rect), axis, shift)
+    }
+
+    /// As [`Self::write`], for a patch that it holds all of.
+    pub fn take(&mut self, field: usize, mut patch: Patch, axis: usize, shift: i64) -> Result<()> {
+        patch.rect = shifted(patch.rect, axis, shift - self.held.start);
+        self.engine.write(field, &patch)
     }
 
     /// What is its own of some boxes of its engine, at the world's coordinates.

@@ -77,7 +77,7 @@ impl Parts {
                 (Home::Here(from), to) => match (self.slabs[from].read(field, rect, axis)?, to) {
                     (Some(patch), Home::Here(to)) => near.push((to, field, patch, shift)),
                     (Some(patch), Home::Rank(rank)) => {
-                        sent.entry(rank).or_default().extend(patch.to_bytes())
+                        patch.append_to(sent.entry(rank).or_default())
                     }
                     (None, _) => {}
                 },
@@ -85,8 +85,8 @@ impl Parts {
         }
         let mut outcome = Ok(());
         let mut work = || {
-            let written = near.iter().try_for_each(|(to, field, patch, shift)| {
-                self.slabs[*to].write(*field, patch, axis, *shift)
+            let written = near.drain(..).try_for_each(|(to, field, patch, shift)| {
+                self.slabs[to].take(field, patch, axis, shift)
             });
             let mut inner = self.slabs.iter_mut().filter(|slab| !slab.is_outer);
             outcome = written.and_then(|()| inner.try_for_each(&mut meanwhile));
@@ -105,7 +105,7 @@ impl Parts {
                     .get_mut(&rank)
                     .and_then(|it| it.split_off(..Patch::bytes_for(rect, bits)));
                 let patch = bytes.and_then(|bytes| Patch::from_bytes(rect, bits, bytes));
-                self.slabs[to].write(field, &patch.expect("room was made for it"), axis, shift)?;
+                self.slabs[to].take(field, patch.expect("room was made for it"), axis, shift)?;
             }
         }
         self.valid = self.cut.halo;
