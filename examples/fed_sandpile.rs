@@ -33,6 +33,6 @@ fn main() -> cellmill::Result<()> {
     for event in system.take_outputs() {
         println!("{}: {} grains", Time(event.time), event.value);
     }
-    let pile = system.component_mut::<Component>("pile")?.simulation();
+    let pile = system.component_mut::<Component>("pile")?.simulation_mut();
     pile.save("fed-sandpile.png")
 }

@@ -12,8 +12,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// A model has a mistake. The message shows the line.
-    #[error("{0}")]
-    Model(String),
+    #[error("{message}")]
+    #[non_exhaustive]
+    Model {
+        /// The whole of it.
+        message: String,
+    },
     /// A name, size or value does not suit the model.
     #[error("{0}")]
     Argument(String),
@@ -27,7 +31,7 @@ pub enum Error {
     /// float is no longer a number.
     #[error("{0}")]
     Fault(String),
-    /// The thread that was to answer has stopped.
+    /// The thread or the rank that was to answer has stopped.
     #[error("{0}")]
     Stopped(String),
     /// A file holds something that cannot be used.
@@ -53,6 +57,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn model(message: String) -> Self {
+        Self::Model { message }
+    }
+
     pub(crate) fn file(path: &Path, problem: impl Display) -> Self {
         Self::File {
             path: path.into(),

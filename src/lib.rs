@@ -48,7 +48,7 @@
 //!
 //! The default, `Auto`, moves a world between them as its activity changes.
 //!
-//! Cells stay where they are stepped. [`Simulation::step`] reads nothing back, and
+//! Cells stay where they are stepped. [`Simulation::step`] does not read the grid back, and
 //! [`Simulation::measure`] and [`Simulation::step_until_stable`] fetch only their answers.
 //!
 //! # In a host
@@ -77,7 +77,7 @@
 //!
 //! # Errors
 //!
-//! The library never prints or exits, and no model, file or value makes it panic. An [`Error`]
+//! The library never prints unasked or exits, and no model, file or value makes it panic. An [`Error`]
 //! displays as a whole message that names the place and the cause.
 //!
 //! # Features
@@ -140,3 +140,11 @@ pub use variable::Variable;
 /// The version of wgpu that a host's device must be of.
 #[cfg(feature = "gpu")]
 pub use wgpu;
+
+/// What the command shares with the library. It is no part of the API.
+#[cfg(feature = "scenarios")]
+#[doc(hidden)]
+pub mod plumbing {
+    pub use crate::formats::atomic::{check_file, write_file};
+    pub use crate::scenario::table::inert;
+}

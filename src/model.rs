@@ -25,6 +25,12 @@ const MAX_SOURCE: u64 = 64 << 20;
 /// A rule that has compiled, ready for any number of [`Simulation`](crate::Simulation)s.
 ///
 /// Cloning one is cheap.
+///
+/// ```
+/// let model = cellmill::Model::from_source("grid 8x8\nfield age: int\nstep { next age = age + 1 }")?;
+/// assert_eq!(model.fields()[0].name, "age");
+/// # Ok::<(), cellmill::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Model {
     name: Arc<str>,

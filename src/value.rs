@@ -34,6 +34,7 @@ pub enum ValueType {
     /// `bool`.
     Bool,
     /// `int`, or `int(low..=high)`.
+    #[non_exhaustive]
     Int {
         /// The least value.
         low: i32,
@@ -41,6 +42,7 @@ pub enum ValueType {
         high: i32,
     },
     /// An enum.
+    #[non_exhaustive]
     Enum {
         /// Its name.
         name: String,

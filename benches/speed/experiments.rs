@@ -34,7 +34,7 @@ fn recording(name: &str, engine: EngineKind, budget: u64) -> Result<()> {
     plain.step(48).and(plain.finish())?;
     let (before, mut session) = (
         memory::resident()?,
-        Session::builder(sim).memory(budget).start()?,
+        Session::builder(sim).memory_budget(budget).start()?,
     );
     let (mut alone, mut recorded, mut most, mut grown) = (0.0, 0.0, 0, 0.0_f64);
     for _ in 0..100 {
@@ -91,8 +91,11 @@ fn batch(name: &str, engine: EngineKind, steps: u64) -> Result<()> {
         let mut large = world(name, 2048, engine)?.build()?;
         large.step(48).and(large.finish())?;
         let time = seconds(|| large.step(steps).and(large.finish()))? * 1000.0 / 1024.0;
+        // Neither side's first generations count, since in those a driver compiles the kernels.
+        let first = sweep.clone().steps(48).run()?.stepping_time();
         let started = Instant::now();
-        stepping.push(time / sweep.run()?.stepping_time().as_secs_f64());
+        let all = sweep.clone().steps(48 + steps).run()?.stepping_time();
+        stepping.push(time / all.saturating_sub(first).as_secs_f64());
         whole.push(time / started.elapsed().as_secs_f64());
     }
     println!(
@@ -118,9 +121,9 @@ pub fn report(words: &[String]) -> Result<()> {
                 .all(|it| format!("{kind} {name} {engine}").contains(it))
         };
         for (name, budget) in [
-            ("life", Session::DEFAULT_MEMORY),
+            ("life", Session::DEFAULT_MEMORY_BUDGET),
             ("life", 16_000_000),
-            ("forest-fire", Session::DEFAULT_MEMORY),
+            ("forest-fire", Session::DEFAULT_MEMORY_BUDGET),
         ] {
             if is_wanted("recording", name) {
                 recording(name, engine, budget)?;

@@ -79,7 +79,7 @@ fn as_soup(model: &Model) -> Result<String> {
     for field in model.fields() {
         let value = match field.ty {
             ValueType::Bool => "chance(0.5)".to_owned(),
-            ValueType::Int { low, high } => {
+            ValueType::Int { low, high, .. } => {
                 format!("random_int({low}, {})", high.min(low.max(0) + 7))
             }
             ValueType::Enum { variants, .. } => {

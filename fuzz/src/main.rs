@@ -89,7 +89,7 @@ fn play(scenario: &Scenario) -> Result<()> {
         .threads(1);
     scenario
         .session(builder.build()?)?
-        .memory(0)
+        .memory_budget(0)
         .start()?
         .advance(3)
 }

@@ -62,11 +62,19 @@ pub trait Atomic: Any + Send {
 
 /// A value on one of a component's ports.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Message {
     /// The port's place among the component's inputs, or its outputs.
     pub port: usize,
     /// NaN stands for undefined.
     pub value: f64,
+}
+
+impl Message {
+    /// A value on the port with this place.
+    pub fn new(port: usize, value: f64) -> Self {
+        Self { port, value }
+    }
 }
 
 /// A value that enters or leaves a whole model.
@@ -110,5 +118,13 @@ impl Outbox {
     /// Sends a value on the port with this place in [`Atomic::outputs`].
     pub fn send(&mut self, port: usize, value: f64) {
         self.messages.push(Message { port, value });
+    }
+}
+
+impl std::fmt::Debug for Outbox {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Outbox")
+            .field("messages", &self.messages)
+            .finish_non_exhaustive()
     }
 }

@@ -230,3 +230,11 @@ impl Wiring {
         Ok(routes)
     }
 }
+
+impl std::fmt::Debug for Coupled {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Coupled")
+            .field("links", &self.links)
+            .finish_non_exhaustive()
+    }
+}

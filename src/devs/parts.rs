@@ -84,7 +84,7 @@ impl Atomic for Generator {
 
 /// Keeps the values that come to `in`, and sends them on `out` in order: the first at once, and each
 /// of the others when a message on `done` says that the last has been dealt with.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Queue {
     jobs: VecDeque<f64>,
     is_blocked: bool,
@@ -197,5 +197,21 @@ impl Atomic for Server {
             }
         }
         Ok(())
+    }
+}
+
+impl std::fmt::Debug for Generator {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Generator")
+            .field("increment", &self.increment)
+            .finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for Server {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Server")
+            .field("job", &self.job)
+            .finish_non_exhaustive()
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// A GPU, as one back end sees it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Adapter {
     /// What its driver calls it.

@@ -105,7 +105,7 @@ impl Kernels {
 }
 
 /// Worlds that are stepped together.
-pub(crate) trait Worlds {
+pub(crate) trait Worlds: Send {
     fn step(&mut self, generation: u64, generations: u64) -> Result<()>;
 
     /// Waits for all steps to be done.

@@ -1,6 +1,6 @@
 //! Files that appear whole or not at all, so that a failure never costs a good file.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
@@ -45,6 +45,14 @@ impl AtomicFile {
         create().map_err(|cause| Error::writing(path, cause))
     }
 
+    /// A file with all that `fill` writes, which has yet to be committed.
+    pub fn holding(path: &Path, fill: impl FnOnce(&mut Self) -> io::Result<()>) -> Result<Self> {
+        let mut file = Self::create(path)?;
+        let filled = fill(&mut file).and_then(|()| file.flush());
+        filled.map_err(|cause| Error::writing(path, cause))?;
+        Ok(file)
+    }
+
     /// Fails if [`Self::create`] would, but leaves nothing behind.
     pub fn check(path: &Path) -> Result<()> {
         let check = || {
@@ -83,6 +91,18 @@ impl AtomicFile {
         };
         commit().map_err(|cause| Error::writing(&target, cause))
     }
+}
+
+/// Writes a file whole or not at all, and makes any folder that is missing.
+#[cfg(feature = "scenarios")]
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    AtomicFile::holding(path, |file| file.write_all(bytes))?.commit()
+}
+
+/// Fails if [`write_file`] would, but leaves nothing behind.
+#[cfg(feature = "scenarios")]
+pub fn check_file(path: &Path) -> Result<()> {
+    AtomicFile::check(path)
 }
 
 impl Write for AtomicFile {
@@ -132,7 +152,7 @@ fn target(path: &Path) -> io::Result<PathBuf> {
 
 /// `tempfile` would make it private; opening it ourselves gives the permissions of any new file.
 fn temporary(folder: &Path) -> io::Result<NamedTempFile> {
-    let open = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
+    let open = |path: &Path| File::create_new(path);
     let mut builder = tempfile::Builder::new();
     builder.prefix(".cellmill-").make_in(folder, open)
 }

@@ -164,6 +164,7 @@ impl Boundary {
     }
 
     /// What an endless world becomes when it is given a size. Any other stays as it is.
+    #[doc(hidden)]
     pub fn bounded(self) -> Self {
         match self {
             Self::Surface(Surface(Form::Tube { wraps: false, .. })) => Self::Fixed,

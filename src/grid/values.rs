@@ -8,7 +8,12 @@ use crate::{Error, Result};
 /// One value for each cell of a box, row by row from the top left, and then layer by layer.
 ///
 /// Index it with `[x]`, `[x, y]` or `[x, y, z]`; as with a slice, an index outside it panics.
-#[derive(Clone, Debug, PartialEq)]
+///
+/// ```
+/// let ramp = cellmill::Grid::from_fn([3, 2], |[x, y, _]| x + 10 * y);
+/// assert_eq!((ramp[[2, 1]], ramp.values()), (12, &[0, 1, 2, 10, 11, 12][..]));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Grid<T> {
     size: Size,
     values: Vec<T>,
@@ -28,6 +33,10 @@ impl<T> Grid<T> {
     }
 
     /// A grid of `value([x, y, z])`. An axis that the grid lacks is 0.
+    ///
+    /// # Panics
+    ///
+    /// As a `Vec` does, if the values would not fit in memory.
     pub fn from_fn(size: impl Into<Size>, mut value: impl FnMut([usize; 3]) -> T) -> Self {
         let size = size.into();
         let positions = (0..size.cells() as usize).map(|index| Rect::whole(size).position(index));
@@ -79,12 +88,14 @@ impl<T, const N: usize> IndexMut<[usize; N]> for Grid<T> {
 ///
 /// Any of them suits any field whose values it can hold. A bool is 0 or 1, and a variant is its
 /// number.
-pub trait Scalar: sealed::Convert {}
+pub trait Scalar: Copy + Send + Sync + 'static + sealed::Convert {}
 
 mod sealed {
     /// Through `f64`, which holds every value of every field exactly.
-    pub trait Convert: Copy + Send + Sync + 'static {
+    pub trait Convert: Sized {
+        #[doc(hidden)]
         fn to_number(self) -> f64;
+        #[doc(hidden)]
         fn from_number(number: f64) -> Option<Self>;
     }
 }

@@ -16,7 +16,7 @@ use crate::{Error, Result};
 /// Compiles a model. `name` is the file name that errors show.
 pub(crate) fn compile(name: &str, source: &str) -> Result<Program> {
     if source.len() > limits::SOURCE_BYTES {
-        return Err(Error::Model(format!(
+        return Err(Error::model(format!(
             "{name} is too long: a model may have at most {} bytes",
             limits::SOURCE_BYTES
         )));
@@ -25,7 +25,7 @@ pub(crate) fn compile(name: &str, source: &str) -> Result<Program> {
     let source = source.replace("\r\n", "\n").replace('\r', "\n");
     let mut program = parse::parse(&source)
         .and_then(|model| check::check(&source, &model))
-        .map_err(|mistake| Error::Model(mistake.render(name, &source)))?;
+        .map_err(|mistake| Error::model(mistake.render(name, &source)))?;
     program.timing.file = name.into();
     Ok(program)
 }

@@ -33,7 +33,7 @@ impl Golly {
         let rule = Rule::find(name, folders)?;
         let refuse = |problem: &str| {
             let shown: String = suffix.trim().escape_debug().take(60).collect();
-            Error::Model(format!("the grid `:{shown}` {problem}"))
+            Error::model(format!("the grid `:{shown}` {problem}"))
         };
         let mut bounds = Bounds::parse(suffix).map_err(|problem| refuse(&problem))?;
         if let Some(bounds) = bounds.as_mut().filter(|_| rule.family == Family::Larger) {
@@ -164,7 +164,9 @@ impl Model {
         let folders = [&[beside.unwrap_or(".".as_ref()).into()], folders].concat();
         let golly = Golly::find(pattern.rule.as_deref().unwrap_or("B3/S23"), &folders);
         let golly = golly.map_err(|error| match error {
-            Error::Model(problem) => Error::file(path, problem),
+            Error::Model {
+                message: problem, ..
+            } => Error::file(path, problem),
             other => other,
         })?;
         if golly.rule.states == 2 {

@@ -2,7 +2,7 @@
 
 use super::{CATALOGUE, Model};
 use crate::ValueType;
-use crate::import::cdpp::random::key;
+use crate::program::hash::key;
 
 /// It is written to snapshots as it stands, so a change to it is a new version of that format.
 #[derive(Clone, Debug, PartialEq)]

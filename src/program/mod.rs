@@ -11,6 +11,7 @@ pub(crate) mod color;
 pub(crate) mod draw;
 mod exact;
 pub(crate) mod fixed;
+pub(crate) mod hash;
 mod levels;
 pub(crate) mod noise;
 mod op;

@@ -31,7 +31,7 @@ const STOPPED: &str = "the runner has stopped";
 /// runner.pace(Duration::from_millis(100), 2.0);   // twenty generations a second
 /// runner.run();
 ///
-/// if let Some(picture) = frames.latest() {
+/// if let Some(picture) = frames.try_take() {
 ///     assert_eq!(picture?.width(), 64);
 /// }
 /// assert!(painted.wait()?.cells() > 0);
@@ -50,7 +50,7 @@ pub struct Feed<T>(Arc<Mutex<Option<Result<T>>>>);
 
 impl<T> Feed<T> {
     /// The newest frame, unless it has been taken. Those before it are gone.
-    pub fn latest(&self) -> Option<Result<T>> {
+    pub fn try_take(&self) -> Option<Result<T>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 }

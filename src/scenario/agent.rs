@@ -47,7 +47,7 @@ pub trait Agent: Any + Send {
     fn act(&mut self, world: &mut Surroundings) -> Result<()>;
 
     /// What reports and histories tell of it, besides its position.
-    fn state(&self) -> Vec<(&'static str, Value)> {
+    fn state(&self) -> Vec<(&str, Value)> {
         Vec::new()
     }
 
@@ -232,5 +232,14 @@ impl Nearby {
             }
             _ => false,
         }
+    }
+}
+
+impl std::fmt::Debug for Surroundings<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Surroundings")
+            .field("name", &self.name)
+            .field("now", &self.now)
+            .finish_non_exhaustive()
     }
 }

@@ -105,6 +105,7 @@ impl Comparison {
 }
 
 impl Condition {
+    #[cfg(feature = "scenarios")]
     pub(super) fn alternatives(&self) -> &[Vec<Comparison>] {
         &self.any
     }

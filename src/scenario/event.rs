@@ -10,9 +10,21 @@ pub enum Event {
     /// Changes cells.
     Edit(Edit),
     /// Gives a parameter a value.
-    Set(String, Value),
+    #[non_exhaustive]
+    Set {
+        /// Its name.
+        param: String,
+        /// Its value from then on.
+        value: Value,
+    },
     /// Has a value arrive on an input port of a timed world.
-    Send(String, f64),
+    #[non_exhaustive]
+    Send {
+        /// Its name.
+        port: String,
+        /// NaN stands for undefined.
+        value: f64,
+    },
     /// Gives agents a task.
     Order(Order),
 }
@@ -20,7 +32,14 @@ pub enum Event {
 impl Event {
     /// An [`Event::Set`].
     pub fn set(param: impl Into<String>, value: impl Into<Value>) -> Self {
-        Self::Set(param.into(), value.into())
+        let (param, value) = (param.into(), value.into());
+        Self::Set { param, value }
+    }
+
+    /// An [`Event::Send`].
+    pub fn send(port: impl Into<String>, value: f64) -> Self {
+        let port = port.into();
+        Self::Send { port, value }
     }
 }
 

@@ -133,7 +133,7 @@ impl History {
             "version": VERSION,
             "model": model.name(),
             "size": (!sim.boundary().is_endless()).then(|| sim.size().sides().to_vec()),
-            "tick_seconds": session.tick().map(|it| it.as_secs_f64()),
+            "tick_seconds": session.tick_length().map(|it| it.as_secs_f64()),
             "fields": Vec::from_iter(fields.iter().map(describe)),
         });
         Ok(Self {
@@ -161,7 +161,7 @@ impl History {
         let mut regions = sim.changed_regions()?;
         if self.last.replace(now).is_none() {
             sim.ensure_whole()?;
-            regions = vec![sim.grid()];
+            regions = vec![sim.region()];
         }
         let mut cells = Map::new();
         for field in &mut self.fields {
@@ -181,12 +181,12 @@ impl History {
             .log()
             .iter()
             .skip(self.logged)
-            .take_while(|it| it.time <= now);
+            .take_while(|it| it.tick <= now);
         let events = Vec::from_iter(entries.map(
-            |it| json!({ "time": it.time, "origin": it.origin.name(), "name": it.name, "text": it.text }),
+            |it| json!({ "tick": it.tick, "origin": it.origin.name(), "name": it.name, "text": it.text }),
         ));
         self.logged += events.len();
-        line.insert("time".into(), now.into());
+        line.insert("tick".into(), now.into());
         line.extend((!cells.is_empty()).then(|| ("cells".into(), cells.into())));
         line.extend((!agents.is_empty()).then(|| ("agents".into(), agents.into())));
         line.extend((!events.is_empty()).then(|| ("events".into(), events.into())));

@@ -34,7 +34,7 @@
 //! # Time
 //!
 //! Time is counted in *ticks*. A tick is a generation, or in a timed world that is given a
-//! [length for it](SessionBuilder::tick), that much simulated time. At each tick, in this order:
+//! [length for it](SessionBuilder::tick_length), that much simulated time. At each tick, in this order:
 //!
 //! 1. The cells step.
 //! 2. The agents act, in the order in which they were added.
@@ -59,7 +59,7 @@ mod session;
 #[cfg(feature = "scenarios")]
 mod sweep;
 #[cfg(feature = "scenarios")]
-mod table;
+pub(crate) mod table;
 
 pub use agent::{Agent, Nearby, Surroundings};
 pub use agents::{Boat, Firefighter};

@@ -108,7 +108,7 @@ fn log(session: &Session) -> Table {
     let entries = session
         .log()
         .iter()
-        .take_while(|it| it.time <= session.now());
+        .take_while(|it| it.tick <= session.now());
     let rows = entries.map(|it| {
         let who = if it.name.is_empty() {
             "the player"
@@ -116,7 +116,7 @@ fn log(session: &Session) -> Table {
             &it.name
         };
         vec![
-            session.clock(it.time).into(),
+            session.clock(it.tick).into(),
             who.into(),
             it.text.as_str().into(),
         ]
@@ -174,7 +174,7 @@ impl Report {
     /// Adds a picture of the present, with the tracks of the agents so far; unless the grid is vast.
     pub fn add_picture(&mut self, session: &mut Session) -> Result<()> {
         let sim = session.simulation_mut();
-        let (grid, size) = (sim.grid(), sim.size());
+        let (grid, size) = (sim.region(), sim.size());
         if size.cells() > MOST_CELLS {
             return Ok(());
         }
@@ -241,7 +241,7 @@ impl Report {
 
     fn plots(&self, session: &Session) -> String {
         let whole = session
-            .tick()
+            .tick_length()
             .map(|it| it.as_secs_f64() * session.now() as f64);
         let (unit, seconds) = match whole {
             None => ("generations", 1.0),
@@ -249,7 +249,7 @@ impl Report {
             Some(..36_000.0) => ("minutes", 60.0),
             Some(_) => ("hours", 3600.0),
         };
-        let scale = session.tick().map_or(1.0, |it| it.as_secs_f64()) / seconds;
+        let scale = session.tick_length().map_or(1.0, |it| it.as_secs_f64()) / seconds;
         let plots =
             session
                 .simulation()
@@ -361,10 +361,10 @@ impl Report {
         }
         let rows = session.log().iter().map(|it| {
             let seconds = session
-                .tick()
-                .map_or(f64::NAN, |tick| tick.as_secs_f64() * it.time as f64);
+                .tick_length()
+                .map_or(f64::NAN, |tick| tick.as_secs_f64() * it.tick as f64);
             let texts = [it.origin.name(), &it.name, &it.text].map(Item::from);
-            [Item::Whole(it.time), Item::Number(seconds)]
+            [Item::Whole(it.tick), Item::Number(seconds)]
                 .into_iter()
                 .chain(texts)
                 .collect()

@@ -27,6 +27,14 @@ impl<T: Into<String>> From<T> for Item {
     }
 }
 
+/// A spreadsheet would run text that starts like a formula, but not after an apostrophe.
+pub fn inert(text: &str) -> String {
+    match text.trim_start().starts_with(['=', '+', '-', '@']) {
+        true => format!("'{text}"),
+        false => text.into(),
+    }
+}
+
 impl Item {
     pub fn of(value: &Value) -> Self {
         match *value {
@@ -36,12 +44,9 @@ impl Item {
         }
     }
 
-    /// A spreadsheet would run text that starts like a formula, but not after an apostrophe.
     fn in_csv(&self) -> String {
         match self {
-            Self::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
-                format!("'{text}")
-            }
+            Self::Text(text) => inert(text),
             Self::Number(number) if number.is_finite() => number.to_string(),
             other => other.to_string(),
         }

@@ -1,5 +1,6 @@
 //! Runs of one model that differ only in their seeds and parameters, stepped as one grid.
 
+use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use super::choice::{Wishes, on_cpu};
@@ -18,8 +19,10 @@ const MOST_CELLS: u64 = 1 << 18;
 /// The most cells of a batch on a CPU, and on a real GPU.
 const CELLS: [u64; 2] = [1 << 22, 1 << 24];
 
-/// The words of a batch for each thread of the `cpu` engine, so that they stay in its caches.
-const WORDS_A_THREAD: usize = 1 << 19;
+/// The `cpu` engine steps a batch in groups, each on one thread. A group has about this many words, so as
+/// to stay in the nearest caches, but enough worlds to repay its own kernels.
+const GROUP_WORDS: usize = 1 << 15;
+const GROUP_WORLDS: usize = 16;
 
 const MOST_WORLDS: u64 = 4096;
 
@@ -54,9 +57,21 @@ pub(crate) struct Batcher {
 
 pub(crate) struct Batch<'a> {
     batcher: &'a mut Batcher,
-    worlds: Box<dyn Worlds>,
+    pool: &'a ThreadPool,
+    groups: Vec<Box<dyn Worlds>>,
     setups: Vec<Setup>,
     generation: u64,
+}
+
+/// Worlds that are one grid, and the setup of each.
+type Group = (Box<dyn Worlds>, Vec<Setup>);
+
+fn on_one_thread() -> Wishes {
+    Wishes {
+        engine: EngineKind::Cpu,
+        threads: Some(1),
+        ..Wishes::default()
+    }
 }
 
 fn sheets(plan: &Plan, supplied: &[Supplied]) -> Result<Start> {
@@ -113,25 +128,9 @@ impl Builder {
         let is_real = super::watch::has_real_gpu;
         let on_gpu = engine != EngineKind::Cpu && (!self.wishes.is_free() || is_real());
         let is_hardware = on_gpu && is_real();
-        let mut capacity =
-            (CELLS[usize::from(is_hardware)] / size.cells()).min(MOST_WORLDS) as usize;
-        if !on_gpu {
-            let (layout, threads) = (
-                &plan.layout,
-                self.wishes
-                    .threads
-                    .unwrap_or_else(rayon::current_num_threads),
-            );
-            let words = layout.planes() * layout.rows() * layout.row_words();
-            capacity = capacity.min((threads * WORDS_A_THREAD / words.max(1)).max(2));
-        }
-        let one = Wishes {
-            engine: EngineKind::Cpu,
-            threads: Some(1),
-            ..Wishes::default()
-        };
+        let cells = CELLS[usize::from(is_hardware)];
         let mut builder = self.clone();
-        builder.wishes = one;
+        builder.wishes = on_one_thread();
         let chosen = on_cpu(plan.clone(), &builder.wishes, "")?;
         Ok(Some(Batcher {
             start: (!self.model.has_levels())
@@ -139,7 +138,7 @@ impl Builder {
                 .transpose()?,
             stage: Simulation::new(&builder, setup.clone(), chosen, Vec::new(), None),
             builder: self.clone(),
-            capacity,
+            capacity: (cells / size.cells()).min(MOST_WORLDS) as usize,
             deepest: DEPTHS[usize::from(is_hardware)],
             setup,
             plan,
@@ -153,13 +152,15 @@ struct Maker<'a> {
     builder: &'a Builder,
     setup: &'a Setup,
     plan: &'a Plan,
-    shares_start: bool,
+    start: Option<&'a Start>,
+    on_gpu: bool,
+    deepest: u32,
 }
 
 impl Maker<'_> {
     /// The setup of one world, and its start if that is its own.
     fn world(&self, variant: &Variant) -> Result<(Setup, Option<Start>)> {
-        if !self.shares_start {
+        if self.start.is_none() {
             let builder = self.builder.varied(variant).threads(1);
             let (setup, supplied) = builder.run_levels(&mut Vec::new())?;
             return Ok((setup, Some(sheets(self.plan, &supplied)?)));
@@ -169,36 +170,15 @@ impl Maker<'_> {
         (variant.params.iter()).try_for_each(|(name, value)| setup.set(name, value))?;
         setup.ensure_allowed().map(|()| (setup, None))
     }
-}
 
-impl Batcher {
-    /// Some worlds at generation 0, unless the rule turns out to have no kernels for a batch.
-    pub fn start(&mut self, variants: &[Variant]) -> Result<Option<Batch<'_>>> {
-        let Self {
-            builder,
-            setup,
-            plan,
-            start,
-            ..
-        } = &*self;
-        let maker = Maker {
-            builder,
-            setup,
-            plan,
-            shares_start: start.is_some(),
-        };
-        let worlds: Vec<_> = variants
-            .par_iter()
-            .map(|it| maker.world(it))
-            .collect::<Result<_>>()?;
-        let starts = Vec::from_iter(
-            worlds
-                .iter()
-                .filter_map(|it| it.1.as_ref().or(self.start.as_ref())),
-        );
+    /// Some worlds as one grid, unless the rule turns out to have no kernels for that.
+    fn group(&self, variants: &[Variant]) -> Result<Option<Group>> {
+        let worlds = variants.par_iter().map(|it| self.world(it));
+        let worlds = worlds.collect::<Result<Vec<_>>>()?;
+        let starts = Vec::from_iter(worlds.iter().filter_map(|it| it.1.as_ref().or(self.start)));
         let (marks, starts) = (&starts[0].1, Vec::from_iter(starts.iter().map(|it| &it.0)));
         let inputs = Vec::from_iter(worlds.iter().map(|it| it.0.inputs(0)));
-        let (plan, wishes) = (&mut self.plan, &self.builder.wishes);
+        let plan = &mut self.plan.clone();
         let batching = Batching::new(plan, variants.len());
         let depth = batching.depth(plan, self.deepest);
         let Some(kernels) = Kernels::new(plan, &batching, &inputs, marks, depth) else {
@@ -208,27 +188,58 @@ impl Batcher {
         let engine: Box<dyn Worlds> = match self.on_gpu {
             #[cfg(feature = "gpu")]
             true if !kernels.round() => {
-                let gpu = crate::engine::gpu::for_batch(
-                    super::gpus::devices(wishes)?.swap_remove(0),
-                    plan,
-                    layout,
-                    depth,
-                )?;
+                let device = super::gpus::devices(&self.builder.wishes)?.swap_remove(0);
+                let gpu = crate::engine::gpu::for_batch(device, plan, layout, depth)?;
                 Box::new(batch::Batch::new(batching, gpu, kernels, &starts)?)
             }
             true => return Ok(None),
             false => {
                 let reach = batching.reach(plan.reach(depth));
                 crate::grid::ensure_memory(Cpu::bytes_needed(&layout, reach), "a batch of worlds")?;
-                let cpu = Cpu::new(program, layout, reach, wishes.cpu())?;
+                let cpu = Cpu::new(program, layout, reach, on_one_thread().cpu())?;
                 Box::new(batch::Batch::new(batching, cpu, kernels, &starts)?)
             }
         };
-        Ok(Some(Batch {
-            worlds: engine,
-            setups: worlds.into_iter().map(|it| it.0).collect(),
-            generation: 0,
-            batcher: self,
+        Ok(Some((engine, worlds.into_iter().map(|it| it.0).collect())))
+    }
+}
+
+impl Batcher {
+    /// Some worlds at generation 0, unless the rule turns out to have no kernels for a batch.
+    pub fn start<'a>(
+        &'a mut self,
+        variants: &[Variant],
+        pool: &'a ThreadPool,
+    ) -> Result<Option<Batch<'a>>> {
+        let maker = Maker {
+            builder: &self.builder,
+            setup: &self.setup,
+            plan: &self.plan,
+            start: self.start.as_ref(),
+            on_gpu: self.on_gpu,
+            deepest: self.deepest,
+        };
+        let layout = &self.plan.layout;
+        let words = (layout.planes() * layout.rows() * layout.row_words()).max(1);
+        let fitting = variants
+            .len()
+            .div_ceil((GROUP_WORDS / words).max(GROUP_WORLDS));
+        let count = match self.on_gpu {
+            true => 1,
+            false => fitting.next_multiple_of(pool.current_num_threads()),
+        };
+        let groups = variants.par_chunks(variants.len().div_ceil(count));
+        let groups: Option<Vec<_>> =
+            pool.install(|| groups.map(|it| maker.group(it)).collect::<Result<_>>())?;
+        Ok(groups.map(|groups| {
+            let (groups, setups): (_, Vec<_>) = groups.into_iter().unzip();
+            Batch {
+                setups: setups.into_iter().flatten().collect(),
+                generation: 0,
+                batcher: self,
+                pool,
+                groups,
+            }
         }))
     }
 }
@@ -236,9 +247,10 @@ impl Batcher {
 impl Batch<'_> {
     /// Runs this many generations, and waits for them. The generation must stay below 2^32.
     pub fn step(&mut self, generations: u64) -> Result<()> {
-        self.worlds.step(self.generation, generations)?;
+        let (groups, first) = (self.groups.par_iter_mut(), self.generation);
         self.generation += generations;
-        self.worlds.finish()
+        (self.pool)
+            .install(|| groups.try_for_each(|it| it.step(first, generations).and(it.finish())))
     }
 
     /// Shows each world in turn as a simulation, to be measured and read.
@@ -248,13 +260,9 @@ impl Batch<'_> {
     ) -> Result<()> {
         let Batcher { plan, stage, .. } = &mut *self.batcher;
         let whole = Rect::whole(plan.layout.domain.size);
-        for (index, (mut sheets, setup)) in self
-            .worlds
-            .read()?
-            .into_iter()
-            .zip(&self.setups)
-            .enumerate()
-        {
+        let groups = self.groups.iter_mut().map(|it| it.read());
+        let worlds = groups.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+        for (index, (mut sheets, setup)) in worlds.zip(&self.setups).enumerate() {
             for field in 0..plan.program.fields.len() {
                 stage
                     .chosen

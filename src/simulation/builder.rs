@@ -11,6 +11,16 @@ use super::{EngineKind, Setup, Simulation, map, plane, timed};
 use crate::{Boundary, Grid, Model, Result, Scalar, Size, Value};
 
 /// The choices for a [`Simulation`]. Mistakes in any of them are reported by [`Self::build`].
+///
+/// ```
+/// # use cellmill::{EngineKind, Model, Simulation};
+/// let forest = Simulation::builder(&Model::builtin("forest-fire")?).size([64, 64]).set("growth", 0.02).seed(3);
+/// let mut fast = forest.clone().engine(EngineKind::Cpu).build()?;
+/// let mut plain = forest.engine(EngineKind::Reference).build()?;
+/// fast.step(5).and(plain.step(5))?;
+/// assert_eq!(fast.state_hash()?, plain.state_hash()?);
+/// # Ok::<(), cellmill::Error>(())
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Builder {

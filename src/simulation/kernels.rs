@@ -72,11 +72,7 @@ impl Kernels {
         use crate::formats::atomic::AtomicFile;
         use std::io::Write;
         let written = self.files().map(|(name, bytes)| {
-            let path = folder.as_ref().join(name);
-            let mut file = AtomicFile::create(&path)?;
-            let written = file.write_all(bytes).and_then(|()| file.flush());
-            written.map_err(|cause| crate::Error::writing(&path, cause))?;
-            Ok(file)
+            AtomicFile::holding(&folder.as_ref().join(name), |file| file.write_all(bytes))
         });
         let written = written.collect::<Result<Vec<_>>>()?;
         written.into_iter().try_for_each(AtomicFile::commit)

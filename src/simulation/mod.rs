@@ -88,6 +88,16 @@ use crate::program::Field;
 use crate::{Adapter, Boundary, Error, Grid, Model, Pending, Result, Scalar, Size, Value};
 
 /// A model's cells, and the engine that steps them. It can be sent to another thread.
+///
+/// ```
+/// # use cellmill::{Grid, Model, Simulation};
+/// let mut sim = Simulation::builder(&Model::builtin("life")?).size([64, 48]).build()?;
+/// sim.step(10)?;
+/// let alive: Grid<bool> = sim.read("alive")?;
+/// let count = alive.values().iter().filter(|&&it| it).count();
+/// assert_eq!(sim.measure("population")?.as_i64(), Some(count as i64));
+/// # Ok::<(), cellmill::Error>(())
+/// ```
 pub struct Simulation {
     model: Model,
     setup: Setup,
@@ -270,7 +280,7 @@ impl Simulation {
         values: &Grid<T>,
     ) -> Result<()> {
         let index = self.setup.field(field)?;
-        let rect = self.region(origin.as_ref(), values.size())?;
+        let rect = self.rect_at(origin.as_ref(), values.size())?;
         let declared = &self.setup.program.fields[index];
         let mut bands = start::pack(values, declared, rect)?;
         for band in &mut bands {
@@ -287,9 +297,9 @@ impl Simulation {
         &self.model
     }
 
-    /// The sides of the grid. In a world with no edge they are those of [`Self::grid`], and change.
+    /// The sides of the grid. In a world with no edge they are those of [`Self::region`], and change.
     pub fn size(&self) -> Size {
-        self.grid().size()
+        self.region().size()
     }
 
     /// What lies beyond its edges.
@@ -345,7 +355,7 @@ impl Simulation {
     }
 
     /// How the engine runs the rule, in words for a person.
-    pub fn plan(&self) -> String {
+    pub fn describe_plan(&self) -> String {
         self.chosen.engine.describe()
     }
 

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Simulation;
 use crate::grid::ensure_memory;
 use crate::program::Inst;
+use crate::program::hash::mix;
 use crate::{Boundary, Error, Result};
 
 /// How a world repeats. It displays as a clause for a person.
@@ -41,13 +42,6 @@ pub(super) struct Sightings {
     /// By its hash, each one's number and the corner of its live cells.
     seen: FxHashMap<[u64; 2], (u64, [i64; 3])>,
     last: Option<u64>,
-}
-
-/// The finalizer of SplitMix64.
-fn mix(mut word: u64) -> u64 {
-    word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    word ^ word >> 31
 }
 
 /// Adds to a hash, in which the order of items does not matter.

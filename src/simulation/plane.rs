@@ -252,7 +252,7 @@ impl Simulation {
     /// The cells that [`Self::read`], pictures and files take: all of them, or in a world with no
     /// edge, the least box around those that are not at their defaults. That is one cell if there
     /// are none.
-    pub fn grid(&self) -> Region {
+    pub fn region(&self) -> Region {
         self.setup.region(self.window())
     }
 

@@ -28,6 +28,7 @@ impl Model {
 
     /// The operations of one cell in one generation as the rule is written, with each turn of a
     /// reduction counted. The reference's time is in proportion; other engines share much of it.
+    #[doc(hidden)]
     pub fn operations(&self) -> u64 {
         let mut operations = 0;
         for code in self.program().passes().map(|pass| &pass.code) {

@@ -2,7 +2,7 @@
 
 use super::{Simulation, totals};
 use crate::grid::{Patch, Rect, ensure_memory};
-use crate::import::cdpp::random::key;
+use crate::program::hash::key;
 use crate::program::{Field, Measure, Total, Type, draw};
 use crate::value::number_of;
 use crate::{Error, Grid, Measurement, Pending, Result, Scalar, Size};
@@ -11,7 +11,7 @@ impl Simulation {
     /// Takes a measure of the cells as they are now, where they are stored. See also
     /// [`Self::measures`].
     ///
-    /// In a world with no edge, a mean or a sum to which empty cells add is that of [`Self::grid`].
+    /// In a world with no edge, a mean or a sum to which empty cells add is that of [`Self::region`].
     pub fn measure(&mut self, name: &str) -> Result<Measurement> {
         self.ensure_may_wait()?;
         self.measure_later(name)?.wait()
@@ -29,7 +29,7 @@ impl Simulation {
         let (program, cells) = (self.setup.program.clone(), self.setup.domain.size.cells());
         let is_finite = || (self.setup).is_finite(&program.measures[index], self.generation);
         if self.setup.plane.is_some() && !is_finite() {
-            let grid = self.grid();
+            let grid = self.region();
             return (self.measure_region(name, grid.origin(), grid.size())).map(Pending::ready);
         }
         let total = self.total_later(index, &program.measures[index])?;
@@ -76,15 +76,15 @@ impl Simulation {
         Ok(hash)
     }
 
-    /// Copies a field out, over the whole [grid](Self::grid). It fails if `T` cannot hold one of the values.
+    /// Copies a field out, over the whole [grid](Self::region). It fails if `T` cannot hold one of the values.
     pub fn read<T: Scalar>(&mut self, field: &str) -> Result<Grid<T>> {
-        let grid = self.grid();
+        let grid = self.region();
         self.read_region(field, grid.origin(), grid.size())
     }
 
     /// As [`Self::read`], without waiting for a GPU. The answer is of this generation.
     pub fn read_later<T: Scalar>(&mut self, field: &str) -> Result<Pending<Grid<T>>> {
-        let grid = self.grid();
+        let grid = self.region();
         self.read_region_later(field, grid.origin(), grid.size())
     }
 
@@ -122,7 +122,7 @@ impl Simulation {
         origin: &[i64],
         size: Size,
     ) -> Result<(usize, impl Iterator<Item = Rect> + use<T>)> {
-        let (index, rect) = (self.setup.field(field)?, self.region(origin, size)?);
+        let (index, rect) = (self.setup.field(field)?, self.rect_at(origin, size)?);
         let bytes = size.cells().saturating_mul(size_of::<T>() as u64);
         ensure_memory(bytes, &format!("a copy of {size} cells"))?;
         Ok((index, rect.bands(Rect::BAND)))

@@ -44,7 +44,7 @@ impl Simulation {
     ) -> Result<Measurement> {
         let (index, size) = (self.setup.measure(name)?, size.into());
         let (rect, program) = (
-            self.region(origin.as_ref(), size)?,
+            self.rect_at(origin.as_ref(), size)?,
             self.setup.program.clone(),
         );
         let corner = self.setup.plane.map_or([0; 3], |plane| plane.start.origin);
@@ -92,7 +92,7 @@ impl Simulation {
     }
 
     /// Boxes that hold every cell that differs from what it was at the last call, by steps or by
-    /// edits. The first call gives the whole [grid](Self::grid).
+    /// edits. The first call gives the whole [grid](Self::region).
     ///
     /// The boxes are apart, and made of zones of 32x32 cells (32x8x8 in 3-D, 1024 in 1-D). From the
     /// first call on, the simulation keeps one more copy of its cells, where they are stepped.
@@ -118,7 +118,7 @@ impl Simulation {
     }
 
     /// The box of this size at `origin`, if it is a part of the grid.
-    pub(super) fn region(&self, origin: &[i64], size: Size) -> Result<Rect> {
+    pub(super) fn rect_at(&self, origin: &[i64], size: Size) -> Result<Rect> {
         let (grid, zero) = (self.setup.domain.size, self.setup.zero());
         let (axes, own) = (grid.sides().len(), |axis: usize| {
             zero[axis].saturating_add(origin.get(axis).copied().unwrap_or(0))

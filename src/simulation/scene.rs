@@ -116,7 +116,7 @@ impl Simulation {
             let problem = "a region is drawn or written only of a world with no edge";
             return Err(Error::Argument(problem.into()));
         }
-        self.region(&origin[..size.sides().len()], size).map(Some)
+        self.rect_at(&origin[..size.sides().len()], size).map(Some)
     }
 
     /// The whole grid; or in a world with no edge this box, or else that of the live cells.

@@ -12,7 +12,7 @@ use crate::engine::Slot;
 use crate::program::Pass;
 
 /// Why [`Simulation::step_until_stable`] returned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Stop {
     /// No cell can change again. The simulation is at the generation of the last change.

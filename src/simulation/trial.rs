@@ -34,7 +34,7 @@ impl Simulation {
     /// Fails unless a cell is within the grid.
     #[cfg(feature = "scenarios")]
     pub(crate) fn region_at(&self, cell: &[i64]) -> Result<()> {
-        self.region(cell, crate::Size::try_from(&vec![1; cell.len()][..])?)
+        self.rect_at(cell, crate::Size::try_from(&vec![1; cell.len()][..])?)
             .map(drop)
     }
 

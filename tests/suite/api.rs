@@ -1,8 +1,6 @@
 //! The library as a host uses it.
 
-use cellmill::{
-    Boundary, Builder, EngineKind, Grid, Measurement, Model, Simulation, Value, ValueType,
-};
+use cellmill::{Boundary, Builder, EngineKind, Grid, Measurement, Model, Simulation, Value};
 
 use crate::support::{assert_has, message};
 
@@ -42,7 +40,7 @@ fn a_model_tells_what_it_declares() {
         ([6, 4].into(), Boundary::Fixed)
     );
     let (fields, params) = (model.fields(), model.params());
-    assert_eq!(fields[0].ty, ValueType::Int { low: -3, high: 100 });
+    assert_eq!(fields[0].ty.to_string(), "int(-3..=100)");
     assert_eq!(fields[1].ty.to_string(), "Soil { sand, clay, rock }");
     assert_eq!(fields[2].default, Value::Real(0.1));
     assert_eq!(
@@ -194,3 +192,18 @@ fn a_seed_repeats_and_another_differs() {
     assert_eq!(soup(5), soup(5));
     assert_ne!(soup(5), soup(6));
 }
+
+/// This fails to compile if a private field takes a thread's rights from a public type.
+const _: () = {
+    use cellmill::scenario::{Scenario, Session};
+    const fn is_shared<T: Send + Sync>() {}
+    const fn is_sent<T: Send>() {}
+    is_shared::<(
+        Model,
+        cellmill::Builder,
+        cellmill::Snapshot,
+        Scenario,
+        cellmill::Error,
+    )>();
+    is_sent::<(Simulation, Session, cellmill::devs::System)>();
+};

@@ -206,7 +206,7 @@ fn a_fuse_on_a_sleeping_grid_burns_out_at_the_generation_of_its_length() {
             if rope == whole && any(c in moore: c.rope == burning) { next rope = burning }
         }";
     let mut sim = on_a_plain_device(source).build().unwrap();
-    assert_has(&sim.plan(), "quiet tiles sleep");
+    assert_has(&sim.describe_plan(), "quiet tiles sleep");
     assert_eq!(sim.step_until_stable(1000).unwrap(), cellmill::Stop::Stable);
     assert_eq!(sim.generation(), 201);
 }

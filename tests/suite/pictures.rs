@@ -16,7 +16,8 @@ fn start(source: &str) -> Simulation {
 }
 
 fn draw(source: &str, view: View) -> RgbaImage {
-    start(source).picture_with(view).unwrap().into()
+    let picture = start(source).picture_with(view).unwrap();
+    RgbaImage::from_raw(picture.width(), picture.height(), picture.into_rgba()).unwrap()
 }
 
 /// The number of light pixels, and the middle of them.
@@ -125,7 +126,7 @@ fn a_saved_picture_has_the_pixels_of_one_in_memory() {
         let mut sim = start(&source);
         sim.save(folder.path("a.png")).unwrap();
         let saved = image::open(folder.path("a.png")).unwrap().into_rgba8();
-        assert!(saved == RgbaImage::from(sim.picture().unwrap()), "{grid}");
+        assert!(*saved == sim.picture().unwrap().into_rgba(), "{grid}");
         let png = sim.picture().unwrap().to_png().unwrap();
         let decoded = image::load_from_memory(&png).unwrap().into_rgba8();
         assert!(saved == decoded, "{grid}");

@@ -17,7 +17,7 @@ fn runner() -> Runner {
 /// Waits for a frame that is at least this.
 fn reaches(feed: &Feed<u64>, least: u64) -> u64 {
     loop {
-        match feed.latest().transpose().unwrap() {
+        match feed.try_take().transpose().unwrap() {
             Some(frame) if frame >= least => return frame,
             _ => std::thread::sleep(Duration::from_millis(1)),
         }
@@ -51,7 +51,7 @@ fn nothing_that_the_host_calls_waits_for_a_busy_runner() {
     runner.call(move |_| Ok(gate.recv()));
     let mut replies = Vec::from_iter((0..1000).map(|_| runner.step(1)));
     assert!(replies.iter_mut().all(|reply| reply.try_take().is_none()));
-    assert!(feed.latest().is_none());
+    assert!(feed.try_take().is_none());
     open.send(()).unwrap();
     assert_eq!(reaches(&feed, 1000), 1000);
     assert_eq!(replies.pop().unwrap().wait().unwrap(), 1000);

@@ -6,11 +6,16 @@ use std::io::Write;
 pub fn require(present: bool, what: &str) -> bool {
     if !present {
         assert!(std::env::var_os("CI").is_none(), "CI needs {what}");
-        let thread = std::thread::current();
-        let test = thread.name().unwrap_or("a test");
-        // The harness hides `eprintln!` in a test that passes, but not the stream itself.
-        let line = format!("SKIPPED {test}: it needs {what}\n");
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
+        tell(what);
     }
     present
+}
+
+/// Says that this test is skipped for want of something.
+pub fn tell(what: &str) {
+    let thread = std::thread::current();
+    let test = thread.name().unwrap_or("a test");
+    // The harness hides `eprintln!` in a test that passes, but not the stream itself.
+    let line = format!("SKIPPED {test}: it needs {what}\n");
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }

@@ -6,10 +6,15 @@ use cellmill::{EngineKind, Model, Simulation};
 
 pub use crate::skip::require;
 
-/// A path in the `shared` folder of reference material, where one lies beside the checkout.
+/// A path in the `shared` folder of reference material, where one lies beside the checkout. A CI
+/// that has none sets `CELLMILL_NO_SHARED`.
 pub fn shared(path: &str) -> Option<PathBuf> {
     let root = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
     let path = root.join("../shared").join(path);
+    if std::env::var_os("CELLMILL_NO_SHARED").is_some() {
+        crate::skip::tell("the folder ../shared");
+        return None;
+    }
     require(path.exists(), "the folder ../shared").then_some(path)
 }
 

@@ -44,7 +44,7 @@ fn on(model: &Model, engine: EngineKind) -> Builder {
 }
 
 fn is_lowered(sim: &Simulation) -> bool {
-    !sim.plan().contains("64-bit floats")
+    !sim.describe_plan().contains("64-bit floats")
 }
 
 /// All that a user can see of a world, as text.
@@ -69,7 +69,11 @@ where
 {
     let mut outcome = |engine| {
         let mut sim = on(model, engine).build().unwrap();
-        assert!(engine == Reference || is_lowered(&sim), "{}", sim.plan());
+        assert!(
+            engine == Reference || is_lowered(&sim),
+            "{}",
+            sim.describe_plan()
+        );
         (run(&mut sim), seen(&mut sim))
     };
     let expected = outcome(Reference);
@@ -100,7 +104,7 @@ fn life_in_cdpp_is_our_life_and_takes_one_bit_a_cell() {
             ours.read("alive").unwrap()
         );
         assert_eq!((theirs.engine(), theirs.generation()), (engine, 60));
-        assert_has(&theirs.plan(), "bit-sliced, 1 bit a cell");
+        assert_has(&theirs.describe_plan(), "bit-sliced, 1 bit a cell");
     }
 }
 

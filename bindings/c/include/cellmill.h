@@ -44,6 +44,8 @@ typedef enum {
   CELLMILL_ERROR_IO = 9,
   // A bug in cellmill. The handle that met it can only be freed.
   CELLMILL_ERROR_INTERNAL = 10,
+  // A run has gone wrong: a timed rule has failed, or a float is no longer a number.
+  CELLMILL_ERROR_FAULT = 11,
 } cellmill_status;
 
 // The type of a field or a parameter. Later versions may add types.

@@ -80,7 +80,7 @@ struct Place(*const c_char, cellmill_point, Option<cellmill_size>);
 
 impl Place {
     unsafe fn resolve(&self, sim: &Simulation) -> Result<(&str, Vec<i64>, Size)> {
-        let (&Self(field, origin, size), grid) = (self, sim.grid());
+        let (&Self(field, origin, size), grid) = (self, sim.region());
         let (size, origin) = match size {
             Some(size) => (size.like(grid.size())?, origin.like(grid.size())?),
             None => (grid.size(), grid.origin().into()),

@@ -35,6 +35,8 @@ pub enum cellmill_status {
     CELLMILL_ERROR_IO = 9,
     /// A bug in cellmill. The handle that met it can only be freed.
     CELLMILL_ERROR_INTERNAL = 10,
+    /// A run has gone wrong: a timed rule has failed, or a float is no longer a number.
+    CELLMILL_ERROR_FAULT = 11,
 }
 
 pub(crate) struct Failure(pub cellmill_status, pub String);
@@ -45,11 +47,12 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match error {
             Error::Argument(_) => CELLMILL_ERROR_ARGUMENT,
-            Error::Model(_) => CELLMILL_ERROR_MODEL,
+            Error::Model { .. } => CELLMILL_ERROR_MODEL,
             Error::TooLarge(_) => CELLMILL_ERROR_TOO_LARGE,
             Error::Gpu(_) => CELLMILL_ERROR_GPU,
             Error::File { .. } => CELLMILL_ERROR_FILE,
             Error::Io { .. } => CELLMILL_ERROR_IO,
+            Error::Fault(_) => CELLMILL_ERROR_FAULT,
             _ => CELLMILL_ERROR_INTERNAL,
         };
         Self(status, error.to_string())

@@ -116,7 +116,7 @@ pub unsafe extern "C" fn cellmill_sim_origin(
     sim: *const cellmill_sim,
     origin: *mut cellmill_point,
 ) -> cellmill_status {
-    let corner = |sim: &mut Simulation| Ok(cellmill_point::new(sim.grid().origin()));
+    let corner = |sim: &mut Simulation| Ok(cellmill_point::new(sim.region().origin()));
     unsafe { ask(sim, origin, "origin", corner) }
 }
 

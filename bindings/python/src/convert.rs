@@ -37,7 +37,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let message = error.to_string();
         Self(match error {
-            Error::Model(_) => exceptions::ModelError::new_err(message),
+            Error::Model { .. } => exceptions::ModelError::new_err(message),
             Error::Argument(_) => exceptions::ArgumentError::new_err(message),
             Error::TooLarge(_) => exceptions::TooLargeError::new_err(message),
             Error::Gpu(_) => exceptions::GpuError::new_err(message),

@@ -96,7 +96,7 @@ fn variable(py: Python, variable: Variable) -> PyResult<Bound<PyDict>> {
     dict.set_item("unit", variable.unit)?;
     dict.set_item("bounds", variable.range.map(|range| range.into_inner()))?;
     match variable.ty {
-        ValueType::Int { low, high } => {
+        ValueType::Int { low, high, .. } => {
             dict.set_item("type", "int")?;
             dict.set_item("bounds", (low, high))?;
         }

@@ -67,7 +67,7 @@ impl Simulation {
     }
 
     fn origin(&self, py: Python) -> Result<Vec<i64>> {
-        self.0.with(py, |sim| Ok(sim.grid().origin().into()))
+        self.0.with(py, |sim| Ok(sim.region().origin().into()))
     }
 
     fn boundary(&self, py: Python) -> Result<String> {

@@ -133,7 +133,8 @@ impl Args {
 
 pub fn run(args: &Args) -> Outcome {
     let (files, mut sim) = (args.files()?, args.simulation()?);
-    let mut log = CdppLog::create(&mut sim, &files, args.digits)?;
+    let [width, decimals] = args.digits;
+    let mut log = CdppLog::create(&mut sim, &files, width, decimals)?;
     // A reader that closes stdout has had enough, but that is a failure if it costs another file.
     let unread = |error| -> Box<dyn std::error::Error> {
         match error {

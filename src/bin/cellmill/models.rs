@@ -46,7 +46,9 @@ impl Rules {
             .into_iter()
             .map(|it| format!("{text}.{it}"));
         match Model::from_rule_with(text, &self.folders) {
-            Err(Error::Model(unknown)) if !looks_like_rule(text) => Err(Error::Argument(
+            Err(Error::Model {
+                message: unknown, ..
+            }) if !looks_like_rule(text) => Err(Error::Argument(
                 match files.find(|it| Path::new(it).is_file()) {
                     Some(file) => {
                         format!("there is no model `{text}`; did you mean the file `{file}`?")

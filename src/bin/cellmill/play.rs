@@ -65,7 +65,7 @@ pub struct Args {
 }
 
 fn ticks(span: Every, session: &Session) -> Outcome<u64> {
-    match (span, session.tick()) {
+    match (span, session.tick_length()) {
         (Every::Generations(ticks), _) => Ok(ticks),
         (Every::Time(time), Some(tick)) => Ok((time.div_duration_f64(tick).round() as u64).max(1)),
         (Every::Time(_), None) => Err(usage(
@@ -91,7 +91,7 @@ pub fn run(args: &Args) -> Outcome {
     args.world.check_kept(reports.iter().chain(&args.history))?;
     reports.iter().try_for_each(Report::check_path)?;
     let builder = args.world.apply(scenario.builder());
-    let start = || scenario.session(builder.build()?)?.memory(0).start();
+    let start = || scenario.session(builder.build()?)?.memory_budget(0).start();
     let mut session = start()?;
     let first = session.now();
     let end = args
@@ -213,12 +213,12 @@ fn summary(scenario: &Scenario, session: &mut Session) -> Outcome<serde_json::Va
     let log = session
         .log()
         .iter()
-        .map(|it| json!({ "tick": it.time, "name": it.name, "text": it.text }));
+        .map(|it| json!({ "tick": it.tick, "name": it.name, "text": it.text }));
     let (actions, log) = (Vec::from_iter(actions), Vec::from_iter(log));
     Ok(json!({
         "scenario": scenario.name(),
         "tick": session.now(),
-        "tick_seconds": session.tick().map(|it| it.as_secs_f64()),
+        "tick_seconds": session.tick_length().map(|it| it.as_secs_f64()),
         "actions": actions,
         "log": log,
         "measures": run::measures_as_json(session.simulation_mut())?,

@@ -15,6 +15,7 @@ pub(crate) const USUAL_HALO: usize = 32;
 
 /// A slab's halo may be this small a part of it. Deeper ones trade less often, but a rank computes six
 /// of them besides its own rows.
+#[cfg(any(feature = "gpu", feature = "mpi"))]
 const THICKNESS: usize = 256;
 
 /// Slabs across one axis of a world.

@@ -67,13 +67,3 @@ fn on_black(color: u32) -> [u8; 3] {
     let [alpha, red, green, blue] = color.to_be_bytes();
     [red, green, blue].map(|part| (u16::from(part) * u16::from(alpha) / 255) as u8)
 }
-
-impl AtomicFile {
-    /// A file with all that `fill` writes, which has yet to be committed.
-    pub fn holding(path: &Path, fill: impl FnOnce(&mut Self) -> io::Result<()>) -> Result<Self> {
-        let mut file = Self::create(path)?;
-        let filled = fill(&mut file).and_then(|()| file.flush());
-        filled.map_err(|cause| Error::writing(path, cause))?;
-        Ok(file)
-    }
-}

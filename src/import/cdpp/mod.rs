@@ -17,7 +17,7 @@ mod macros;
 pub(crate) mod operator;
 mod outline;
 mod palette;
-pub(crate) mod random;
+mod random;
 mod rules;
 pub(crate) mod source;
 mod space;

@@ -3,6 +3,8 @@
 use std::f64::consts::TAU;
 
 use super::operator::{UNDEFINED, finite, named};
+use crate::program::hash;
+pub(super) use crate::program::hash::key;
 
 named!(
     /// A distribution.
@@ -46,11 +48,6 @@ impl Law {
     }
 }
 
-/// A key that depends on every bit of each part, and on their order.
-pub(crate) fn key(parts: impl IntoIterator<Item = u64>) -> u64 {
-    (parts.into_iter()).fold(0, |key, part| Stream(key ^ part).word())
-}
-
 /// Steele, Lea and Flood's SplitMix.
 struct Stream(u64);
 
@@ -59,10 +56,8 @@ const FEW: f64 = 24.0;
 
 impl Stream {
     fn word(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let word = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        word ^ word >> 31
+        self.0 = self.0.wrapping_add(hash::STRIDE);
+        hash::mix(self.0)
     }
 
     /// Between 0 and 1, and neither.

@@ -34,7 +34,7 @@ impl Place {
     }
 
     pub(super) fn error(&self, problem: impl Display) -> Error {
-        Error::Model(self.says(problem))
+        Error::model(self.says(problem))
     }
 
     /// The file that this place names. Case is ignored, as it is throughout a model.

@@ -112,7 +112,7 @@ impl Rule {
         } else {
             library::absence(text, &folders)
         };
-        Err(Error::Model(format!(
+        Err(Error::model(format!(
             "the rule `{}` {problem}",
             shown(text)
         )))

@@ -329,7 +329,7 @@ impl Agent for Boat {
         self.at.into()
     }
 
-    fn state(&self) -> Vec<(&'static str, Value)> {
+    fn state(&self) -> Vec<(&str, Value)> {
         let job = match &self.job {
             Job::Idle => "idle",
             _ if !self.path.is_empty() => "sailing",

@@ -139,7 +139,7 @@ impl Agent for Firefighter {
         self.at.map(|it| it as f64).into()
     }
 
-    fn state(&self) -> Vec<(&'static str, Value)> {
+    fn state(&self) -> Vec<(&str, Value)> {
         vec![
             ("health", self.health.into()),
             ("fought", self.fought.into()),

@@ -100,7 +100,7 @@ impl Reader<'_> {
         let mut event = |entry: Node| {
             if kind == "send" {
                 entry.blame(self.sim.check_port(entry.key))?;
-                return Ok(Event::Send(entry.key.into(), entry.number()?));
+                return Ok(Event::send(entry.key, entry.number()?));
             }
             entry.blame(self.sim.model().check_param(entry.key, &entry.value()?))?;
             Ok(Event::set(entry.key, entry.value()?))
@@ -119,7 +119,7 @@ impl Reader<'_> {
         let at = || table.need("at")?.point(Node::whole::<i64>);
         let mut edit = match ["size", "radius", "to"].map(|key| table.get(key)) {
             [None, None, None] if table.get("at").is_none() => {
-                let grid = self.sim.grid();
+                let grid = self.sim.region();
                 Edit::rect(grid.origin(), grid.size())
             }
             [None, None, None] => Edit::cell(at()?),

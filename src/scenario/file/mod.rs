@@ -187,7 +187,7 @@ impl Scenario {
         let timeline = actions::read(&root, scale, &crew, &mut sim)?;
         let mut session = Session::builder(sim).timeline(timeline);
         session.agents = crew.into_iter().map(|it| it.member).collect();
-        Ok(tick.into_iter().fold(session, SessionBuilder::tick))
+        Ok(tick.into_iter().fold(session, SessionBuilder::tick_length))
     }
 
     /// Builds its world, and starts a session on it.
@@ -199,7 +199,9 @@ impl Scenario {
     pub fn end(&self, session: &Session) -> u64 {
         let ticks = match self.until {
             Span::Number(ticks) => ticks,
-            Span::Time(time) => time.div_duration_f64(session.tick().unwrap_or(Duration::MAX)),
+            Span::Time(time) => {
+                time.div_duration_f64(session.tick_length().unwrap_or(Duration::MAX))
+            }
         };
         ticks.round() as u64
     }

@@ -26,7 +26,7 @@ impl SessionBuilder {
             timeline: Timeline::new(),
             agents: Vec::new(),
             tick: None,
-            memory: Session::DEFAULT_MEMORY,
+            memory: Session::DEFAULT_MEMORY_BUDGET,
         }
     }
 
@@ -44,14 +44,14 @@ impl SessionBuilder {
 
     /// How long a tick is. A timed world runs this long in each; for any other, it is only the time that
     /// reports give to a generation.
-    pub fn tick(mut self, length: Duration) -> Self {
+    pub fn tick_length(mut self, length: Duration) -> Self {
         self.tick = Some(length);
         self
     }
 
     /// The most bytes that checkpoints may take. The fewer of them fit, the longer a seek takes; and if
     /// none does, as with 0, the session can only go forward.
-    pub fn memory(mut self, bytes: u64) -> Self {
+    pub fn memory_budget(mut self, bytes: u64) -> Self {
         self.memory = bytes;
         self
     }
@@ -116,8 +116,8 @@ impl SessionBuilder {
 }
 
 impl Session {
-    /// The bytes that checkpoints may take unless [`SessionBuilder::memory`] says otherwise: 256 MB.
-    pub const DEFAULT_MEMORY: u64 = 256_000_000;
+    /// The bytes that checkpoints may take unless [`SessionBuilder::memory_budget`] says otherwise: 256 MB.
+    pub const DEFAULT_MEMORY_BUDGET: u64 = 256_000_000;
 }
 
 impl fmt::Debug for SessionBuilder {

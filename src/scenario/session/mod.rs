@@ -45,8 +45,8 @@ pub enum Origin {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Entry {
-    /// The tick.
-    pub time: u64,
+    /// When.
+    pub tick: u64,
     /// Who it is about.
     pub origin: Origin,
     /// The name of the action or the agent. A decision has none.
@@ -70,6 +70,17 @@ struct State {
 
 /// A simulation that is played: by a [`Timeline`](super::Timeline), by [`Agent`]s, and by the decisions
 /// of a player. It can go to any tick that it has recorded, and gives the same cells as it had then.
+///
+/// ```
+/// # use cellmill::{Model, Simulation, scenario::Session};
+/// let life = Simulation::builder(&Model::builtin("life")?).size([64, 64]).build()?;
+/// let mut session = Session::builder(life).start()?;
+/// session.seek(30)?;
+/// let then = session.simulation_mut().state_hash()?;
+/// session.advance(70).and(session.rewind(70))?;
+/// assert_eq!(session.simulation_mut().state_hash()?, then);
+/// # Ok::<(), cellmill::Error>(())
+/// ```
 pub struct Session {
     sim: Simulation,
     plan: Arc<Schedule>,
@@ -118,7 +129,7 @@ impl Session {
     }
 
     /// The length of a tick, if it was given one.
-    pub fn tick(&self) -> Option<Duration> {
+    pub fn tick_length(&self) -> Option<Duration> {
         self.tick
     }
 

@@ -73,7 +73,7 @@ impl Session {
     fn note(&mut self, origin: Origin, name: &str, text: String) {
         if self.state.logged == self.log.len() {
             self.log.push(Entry {
-                time: self.state.now,
+                tick: self.state.now,
                 origin,
                 name: name.into(),
                 text,
@@ -128,7 +128,7 @@ impl Session {
                 1 => format!("{} in 1 cell", edit.describe()),
                 cells => format!("{} in {cells} cells", edit.describe()),
             },
-            Event::Set(param, value) => {
+            Event::Set { param, value } => {
                 self.sim.set(param, value.clone())?;
                 // A checkpoint would tell a timed rule of it, so that must not be the first time.
                 if self.sim.time().is_some() {
@@ -136,7 +136,7 @@ impl Session {
                 }
                 format!("set {param} to {value}")
             }
-            Event::Send(port, value) => {
+            Event::Send { port, value } => {
                 (self.sim).send(self.sim.time().unwrap_or_default(), port, *value)?;
                 format!("sent {value} to {port}")
             }
@@ -158,8 +158,8 @@ impl Session {
     pub(super) fn try_event(&mut self, event: &Event) -> Result<()> {
         match event {
             Event::Edit(edit) => self.sim.check_edit(edit),
-            Event::Set(param, value) => self.sim.model().check_param(param, value),
-            Event::Send(port, _) => self.sim.check_port(port),
+            Event::Set { param, value } => self.sim.model().check_param(param, value),
+            Event::Send { port, .. } => self.sim.check_port(port),
             Event::Order(order) => self.try_order(order).map(drop),
         }
     }

@@ -79,6 +79,7 @@ impl Results {
     }
 
     /// The first few of a [ranking](Self::ranking), in columns for a terminal.
+    #[doc(hidden)]
     pub fn ranking_text(&self, measure: &str, goal: Goal, most: usize) -> Result<String> {
         let mut table = self.ranks(measure, goal)?;
         table.rows.truncate(most);

@@ -7,7 +7,7 @@ use super::tally::{Outcome, Tally, where_holds};
 use super::{Results, Sweep};
 use crate::engine::STRIDE;
 use crate::grid::ensure_memory;
-use crate::import::cdpp::random::key;
+use crate::program::hash::key;
 use crate::simulation::{Backdrop, Batcher, Variant};
 use crate::{Error, Result, Simulation};
 
@@ -102,7 +102,7 @@ impl<'a> Runner<'a> {
                 scenario.as_ref().map(|it| it.source())
             );
             if let Some(scenario) = scenario {
-                scenario.session(sim)?.memory(0).start()?;
+                scenario.session(sim)?.memory_budget(0).start()?;
             }
         }
         if runner.measures.is_empty() && conditions.is_empty() {
@@ -202,7 +202,7 @@ impl<'a> Runner<'a> {
                 |share: f64| go_on((done as f64 + share * variants.len() as f64) / runs as f64);
             let outcomes = match &mut batcher {
                 _ if !ask(0.0) => Ok(None),
-                Some(maker) => match self.batch(maker, &variants, &mut ask, &mut stepping) {
+                Some(maker) => match self.batch(maker, &pool, &variants, &mut ask, &mut stepping) {
                     Ok(Batched::Done(outcomes)) => {
                         together = together.max(outcomes.len());
                         Ok(Some(outcomes))
@@ -262,11 +262,12 @@ impl<'a> Runner<'a> {
     fn batch(
         &self,
         batcher: &mut Batcher,
+        pool: &rayon::ThreadPool,
         variants: &[Variant],
         go_on: GoOn,
         stepping: &mut Duration,
     ) -> Result<Batched> {
-        let Some(mut batch) = batcher.start(variants)? else {
+        let Some(mut batch) = batcher.start(variants, pool)? else {
             return Ok(Batched::Unsuited);
         };
         let mut outcomes = Vec::from_iter(variants.iter().map(|_| Outcome::default()));

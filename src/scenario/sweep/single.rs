@@ -85,7 +85,7 @@ impl Runner<'_> {
                 .is_some_and(|it| now == first || now.is_multiple_of(it))
         };
         let now = if let Some(scenario) = &sweep.subjects[subject].1 {
-            let mut session = scenario.session(sim)?.memory(0).start()?;
+            let mut session = scenario.session(sim)?.memory_budget(0).start()?;
             let first = session.now();
             let last = sweep
                 .steps

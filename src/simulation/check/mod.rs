@@ -30,7 +30,7 @@ use crate::{Adapter, Result, Value};
 const RUNS: [u64; 10] = [1, 1, 1, 1, 8, 19, 2, 37, 16, 13];
 
 /// The outcome of [`Builder::check`](crate::Builder::check).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Comparison {
     /// Where the engine first left the reference, if it did.

@@ -26,6 +26,7 @@ pub(in crate::simulation) fn random_cut(plan: &mut Plan, rng: &mut Rng) -> Optio
 /// A GPU is slow to open, so it is the rarest.
 pub(in crate::simulation) fn random_engine(rng: &mut Rng) -> EngineKind {
     match rng.u8(..8) {
+        #[cfg(feature = "gpu")]
         0 if !crate::adapters().is_empty() => EngineKind::Gpu,
         ..5 => EngineKind::Cpu,
         _ => EngineKind::Events,

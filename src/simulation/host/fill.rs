@@ -36,7 +36,7 @@ impl Simulation {
         let extent = extent_of(texture);
         let used = extent.iter().rposition(|&side| side > 1).unwrap_or(0) + 1;
         let size = Size::from_sides(&extent[..used.max(self.size().sides().len())]);
-        let rect = self.region(origin.as_ref(), size.expect("one to three sides"))?;
+        let rect = self.rect_at(origin.as_ref(), size.expect("one to three sides"))?;
         self.stir();
         let gpu = self.chosen.engine.as_gpu().ok_or_else(|| {
             let problem =

@@ -18,7 +18,7 @@ use crate::import::cdpp::text::shortest;
 use crate::{Error, Result, Simulation};
 
 /// What a file of a [`CdppLog`] holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CdppFormat {
     /// The values that leave `[top]`, as CD++'s `-o` has them.
@@ -100,11 +100,12 @@ fn lock(files: &Mutex<Files>) -> MutexGuard<'_, Files> {
 
 impl CdppLog {
     /// Starts these files for a simulation that has not yet run. The path `-` is standard output.
-    /// `digits` is the width of a value and its number of decimals, which in CD++ are 12 and 5.
+    /// In CD++ a value has a `width` of 12, with 5 `decimals`.
     pub fn create(
         simulation: &mut Simulation,
         files: &[(CdppFormat, PathBuf)],
-        digits: [u8; 2],
+        width: u8,
+        decimals: u8,
     ) -> Result<Self> {
         let facade = simulation.setup.cdpp.clone().ok_or_else(|| {
             Error::Argument(format!(
@@ -120,7 +121,7 @@ impl CdppLog {
         let mut all = Files {
             facade,
             spaces,
-            digits: digits.map(usize::from),
+            digits: [width, decimals].map(usize::from),
             open: Vec::new(),
             failure: None,
         };

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::formats::atomic::AtomicFile;
-use crate::{Error, MeasureInfo, Model, Result, Simulation};
+use crate::{Error, Model, Result, Simulation};
 
 /// A CSV file with a column for the generation, one for the seconds if the model is timed, and one
 /// for each of its measures.
@@ -17,40 +17,9 @@ pub struct MeasureLog {
 }
 
 impl MeasureLog {
-    /// Starts the file, with its header.
-    pub fn create(path: impl Into<PathBuf>, model: &Model) -> Result<Self> {
-        Self::with_columns(path.into(), model, model.measures())
-    }
-
-    /// As [`Self::create`], with a column for each of [`Simulation::measures`].
-    pub fn create_for(path: impl Into<PathBuf>, simulation: &Simulation) -> Result<Self> {
-        Self::with_columns(path.into(), simulation.model(), simulation.measures())
-    }
-
-    /// As [`Self::create_for`], for a world that was resumed. If the file that is there has the
-    /// same columns, its rows of earlier generations are kept.
-    pub fn resume(path: impl Into<PathBuf>, simulation: &Simulation) -> Result<Self> {
-        let mut log = Self::create_for(path, simulation)?;
-        let Ok(mut old) = csv::Reader::from_path(&log.path) else {
-            return Ok(log);
-        };
-        let columns = header(simulation.model(), &log.names);
-        if old.headers().is_ok_and(|it| it.iter().eq(columns)) {
-            for row in old.records() {
-                let row = row.map_err(|cause| Error::file(&log.path, cause.to_string()))?;
-                if row[0]
-                    .parse()
-                    .is_ok_and(|it: u64| it < simulation.generation())
-                {
-                    let written = log.writer.write_record(&row);
-                    written.map_err(|cause| Error::writing(&log.path, cause))?;
-                }
-            }
-        }
-        Ok(log)
-    }
-
-    fn with_columns(path: PathBuf, model: &Model, measures: Vec<MeasureInfo>) -> Result<Self> {
+    /// Starts the file, with a column for each of [`Simulation::measures`].
+    pub fn create(path: impl Into<PathBuf>, simulation: &Simulation) -> Result<Self> {
+        let (path, model, measures) = (path.into(), simulation.model(), simulation.measures());
         if !path
             .extension()
             .is_some_and(|it| it.eq_ignore_ascii_case("csv"))
@@ -70,6 +39,29 @@ impl MeasureLog {
             names,
             writer,
         })
+    }
+
+    /// As [`Self::create`], for a world that was resumed. If the file that is there has the
+    /// same columns, its rows of earlier generations are kept.
+    pub fn resume(path: impl Into<PathBuf>, simulation: &Simulation) -> Result<Self> {
+        let mut log = Self::create(path, simulation)?;
+        let Ok(mut old) = csv::Reader::from_path(&log.path) else {
+            return Ok(log);
+        };
+        let columns = header(simulation.model(), &log.names);
+        if old.headers().is_ok_and(|it| it.iter().eq(columns)) {
+            for row in old.records() {
+                let row = row.map_err(|cause| Error::file(&log.path, cause.to_string()))?;
+                if row[0]
+                    .parse()
+                    .is_ok_and(|it: u64| it < simulation.generation())
+                {
+                    let written = log.writer.write_record(&row);
+                    written.map_err(|cause| Error::writing(&log.path, cause))?;
+                }
+            }
+        }
+        Ok(log)
     }
 
     /// Takes every measure, and adds them as a row.

@@ -193,16 +193,19 @@ impl Output {
     }
 
     /// Whether the name has a place for a frame's number, such as `%05d`.
+    #[doc(hidden)]
     pub fn is_numbered(&self) -> bool {
         self.frame_path(0).is_some()
     }
 
     /// Whether the name is that of a `.gif`, `.apng` or `.y4m` file, and is not numbered.
+    #[doc(hidden)]
     pub fn is_animation(&self) -> bool {
         matches!(Format::of(&self.path), Ok(Format::Moving(_))) && !self.is_numbered()
     }
 
     /// Whether it shows the cells in colors, and does not hold values or heights.
+    #[doc(hidden)]
     pub fn is_picture(&self) -> bool {
         let holds_values = self.field.is_some() && self.colormap.is_none();
         match Format::of(&self.path) {

@@ -38,10 +38,26 @@ impl fmt::Display for Axis {
     }
 }
 
+impl std::str::FromStr for Axis {
+    type Err = crate::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let index = crate::error::find_name("axis", &text.to_lowercase(), ["x", "y", "z"])?;
+        Ok([Self::X, Self::Y, Self::Z][index])
+    }
+}
+
 /// How to draw a grid.
 ///
 /// By default a square cell is one pixel, while hexagons and the shaded view of a 3-D grid are
 /// sized to make a picture about 1,000 pixels wide.
+///
+/// ```
+/// # use cellmill::{Model, Simulation, View};
+/// let mut sim = Simulation::builder(&Model::builtin("life")?).size([40, 30]).build()?;
+/// assert_eq!(sim.picture_with(View::default().scale(4))?.width(), 160);
+/// # Ok::<(), cellmill::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct View {
@@ -135,6 +151,11 @@ impl Picture {
         &self.rgba
     }
 
+    /// The bytes of [`Self::rgba`], with no copy.
+    pub fn into_rgba(self) -> Vec<u8> {
+        self.rgba
+    }
+
     /// Writes a `.png` file, whole or not at all.
     #[cfg(feature = "formats")]
     pub fn save(&self, path: impl AsRef<std::path::Path>) -> Result<()> {
@@ -169,13 +190,6 @@ impl Picture {
             let colors = pixels.map(|&pixel| u32::from_be_bytes(pixel).rotate_right(8));
             sink(&colors.collect::<Vec<_>>())
         })
-    }
-}
-
-#[cfg(feature = "formats")]
-impl From<Picture> for image::RgbaImage {
-    fn from(picture: Picture) -> Self {
-        Self::from_raw(picture.width, picture.height, picture.rgba).expect("four bytes a pixel")
     }
 }
 

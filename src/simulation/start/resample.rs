@@ -12,7 +12,7 @@ use crate::{Error, Result};
 ///
 /// Nodata takes no part in a value. Bools and variants are never blended: for them, `Bilinear` is
 /// `Nearest` and `Average` is `Mode`. A blend of `int`s is rounded.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Resampling {
     /// `Bilinear` to enlarge a `float` or a `fixed`, and `Average` to shrink one; `Nearest` and
@@ -29,13 +29,20 @@ pub enum Resampling {
     Average,
 }
 
+const NAMES: [&str; 5] = ["auto", "nearest", "mode", "bilinear", "average"];
+
+impl std::fmt::Display for Resampling {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(NAMES[*self as usize])
+    }
+}
+
 impl FromStr for Resampling {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
         use Resampling::*;
-        let names = ["auto", "nearest", "mode", "bilinear", "average"];
-        let index = find_name("method", &text.to_lowercase(), names)?;
+        let index = find_name("method", &text.to_lowercase(), NAMES)?;
         Ok([Auto, Nearest, Mode, Bilinear, Average][index])
     }
 }

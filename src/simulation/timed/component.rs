@@ -162,8 +162,13 @@ impl Component {
         Ok(self.output(name, move |sim| Ok(sim.measure(&own)?.as_f64())))
     }
 
+    /// The world.
+    pub fn simulation(&self) -> &Simulation {
+        &self.sim
+    }
+
     /// The world, to be read, drawn or edited. Only the system should step it.
-    pub fn simulation(&mut self) -> &mut Simulation {
+    pub fn simulation_mut(&mut self) -> &mut Simulation {
         if self.beat.is_none() {
             // An edit may wake its cells.
             self.due = Some(Duration::ZERO);

@@ -111,7 +111,11 @@ fn without_the_fan_the_gas_keeps_its_mass_and_loses_momentum_only_to_an_obstacle
     for has_plate in [false, true] {
         let gas = builder("fhp", [100, 60], |x, y| has_plate && x == 50 && y < 30);
         let mut gas = gas.set("fan", false).build().unwrap();
-        assert!(gas.plan().contains("bit-sliced"), "{}", gas.plan());
+        assert!(
+            gas.describe_plan().contains("bit-sliced"),
+            "{}",
+            gas.describe_plan()
+        );
         let totals =
             |gas: &mut Simulation| ["mass", "momentum_x", "momentum_y"].map(|it| measure(gas, it));
         let before = totals(&mut gas);

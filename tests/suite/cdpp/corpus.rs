@@ -60,7 +60,7 @@ impl Entry {
     fn assert_reproduced(&self, builder: &Builder) {
         let (folder, mut sim) = (Folder::new(), builder.build().unwrap());
         let files = [(CdppFormat::Table, folder.path("table.tsv"))];
-        let log = CdppLog::create(&mut sim, &files, [12, 5]).unwrap();
+        let log = CdppLog::create(&mut sim, &files, 12, 5).unwrap();
         sim.run_until(self.stop).unwrap();
         log.finish(&mut sim).unwrap();
         let expected = read_to_string(self.folder.join("expected.tsv")).unwrap();

@@ -39,7 +39,7 @@ fn a_glider_is_read_measured_and_edited_at_negative_coordinates() {
         .unwrap();
     sim.step(400).unwrap();
     assert_eq!(sim.boundary(), Boundary::Grow);
-    assert_eq!(sim.grid().origin(), [-400, 93]);
+    assert_eq!(sim.region().origin(), [-400, 93]);
     assert_eq!(sim.read::<bool>("alive").unwrap(), glider());
     assert_eq!(
         sim.read_region("alive", [-400, 93], [3, 3]).ok(),
@@ -48,7 +48,7 @@ fn a_glider_is_read_measured_and_edited_at_negative_coordinates() {
     let part = sim.measure_region("population", [-1000, 95], [601, 5]);
     assert_eq!(part.unwrap().as_i64(), Some(1));
 
-    assert_eq!(sim.changed_regions().unwrap(), [sim.grid()]);
+    assert_eq!(sim.changed_regions().unwrap(), [sim.region()]);
     let block = Edit::rect([-9000, -8000], [2, 2]).set("alive", true);
     let edited = sim.edit(&block).unwrap().region().unwrap();
     assert_eq!(edited.origin(), [-9000, -8000]);

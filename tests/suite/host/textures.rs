@@ -203,7 +203,7 @@ fn a_recorded_fill_wakes_a_sleeping_world_and_takes_bytes_and_volumes() {
     let builder = guest(&host, &life.unwrap());
     let [mut sim, mut twin] = [EngineKind::Gpu, EngineKind::Events]
         .map(|engine| builder.clone().engine(engine).build().unwrap());
-    assert_has(&sim.plan(), "quiet tiles sleep");
+    assert_has(&sim.describe_plan(), "quiet tiles sleep");
     let (glider, texture) = (
         [0, 1, 0, 0, 0, 1, 1, 1, 1],
         plain(&host, [3, 3, 1], Format::R8Uint),

@@ -67,7 +67,7 @@ fn floats_timed_worlds_and_agents_are_replayed() {
         check_seeks(Session::builder(sim).start().unwrap(), 70, &[]);
     }
     let fire = Simulation::builder(&Model::builtin("timed-fire").unwrap()).size([60, 40]);
-    let session = Session::builder(fire.build().unwrap()).tick(Duration::from_secs(20));
+    let session = Session::builder(fire.build().unwrap()).tick_length(Duration::from_secs(20));
     let decisions = [
         (9, Event::set("wind", -0.5)),
         (14, Edit::cell([50, 5]).set("ground", "fire").into()),
@@ -135,7 +135,7 @@ fn time_pauses_runs_at_a_speed_and_skips_to_the_next_event() {
 fn a_recording_keeps_to_its_budget() {
     let life = on_cpu(&Model::builtin("life").unwrap()).size([256, 256]);
     let mut session = Session::builder(life.build().unwrap())
-        .memory(30_000)
+        .memory_budget(30_000)
         .start()
         .unwrap();
     for _ in 0..40 {
@@ -146,6 +146,6 @@ fn a_recording_keeps_to_its_budget() {
     session.seek(777).and(plain.step(777)).unwrap();
     assert_eq!(hash(&mut session), plain.state_hash().unwrap());
 
-    let mut forward = Session::builder(plain).memory(0).start().unwrap();
+    let mut forward = Session::builder(plain).memory_budget(0).start().unwrap();
     assert_has(&message(forward.seek(5)), "not recorded");
 }

@@ -102,7 +102,7 @@ fn streams_have_their_own_time_and_merge_in_their_order() {
         .action(set("first", 10, 9));
     let mut session = begin(timeline).unwrap();
     session.seek(30).unwrap();
-    let log = Vec::from_iter(session.log().iter().map(|it| (it.time, &it.name[..])));
+    let log = Vec::from_iter(session.log().iter().map(|it| (it.tick, &it.name[..])));
     assert_eq!(
         log,
         [(10, "first"), (10, "second"), (10, "third"), (11, "last")]

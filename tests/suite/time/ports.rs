@@ -8,7 +8,7 @@ use crate::support::{assert_has, engines, message, start};
 
 fn world<'a>(system: &'a mut System, path: &str) -> &'a mut Simulation {
     let component = system.component_mut::<Component>(path);
-    component.unwrap().simulation()
+    component.unwrap().simulation_mut()
 }
 
 #[test]

@@ -133,7 +133,7 @@ impl Store {
         let variants = variants(&variable.ty);
         let (r#type, low, high) = match variable.ty {
             ValueType::Bool => (CELLMILL_TYPE_BOOL, 0.0, 1.0),
-            ValueType::Int { low, high } => (CELLMILL_TYPE_INT, low.into(), high.into()),
+            ValueType::Int { low, high, .. } => (CELLMILL_TYPE_INT, low.into(), high.into()),
             ValueType::Enum { .. } => (CELLMILL_TYPE_ENUM, 0.0, variants.len() as f64 - 1.0),
             ValueType::Fixed => (CELLMILL_TYPE_FIXED, -32768.0, 32768.0 - 1.0 / 65536.0),
             ValueType::Float => (CELLMILL_TYPE_FLOAT, f32::MIN.into(), f32::MAX.into()),

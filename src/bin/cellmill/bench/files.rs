@@ -1,11 +1,11 @@
 //! A report as files, and the reading of one that was saved.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use cellmill::plumbing::{check_file, inert, write_file};
 use serde::Deserialize;
-use tempfile::NamedTempFile;
 
 use super::chart;
 use super::report::{FORMAT, Report, Spread, VERSION, sides};
@@ -65,56 +65,13 @@ impl Output {
 
     /// Fails if the file could not be written, and leaves nothing behind.
     pub fn check(&self) -> Outcome {
-        let check = || {
-            let target = self.target()?;
-            let folder = target.ancestors().skip(1).find(|folder| folder.exists());
-            temporary(folder.unwrap_or(&target)).map(drop)
-        };
-        check().map_err(|cause| self.failure(&cause))
+        Ok(check_file(&self.path)?)
     }
 
     /// Writes the file whole or not at all, and makes any folder that is missing.
     pub fn write(&self, report: &Report) -> Outcome {
-        let text = (self.render)(report)?;
-        let write = || {
-            let target = self.target()?;
-            let folder = target.parent().unwrap_or(&target);
-            fs::create_dir_all(folder)?;
-            let mut file = temporary(folder)?;
-            file.write_all(text.as_bytes())?;
-            if let Ok(old) = fs::metadata(&target) {
-                file.as_file().set_permissions(old.permissions())?;
-            }
-            file.as_file().sync_all()?;
-            file.persist(&target)?;
-            io::Result::Ok(())
-        };
-        write().map_err(|cause| self.failure(&cause))
+        Ok(write_file(&self.path, (self.render)(report)?.as_bytes())?)
     }
-
-    /// The path to rename to, behind any link.
-    fn target(&self) -> io::Result<PathBuf> {
-        match fs::metadata(&self.path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                std::path::absolute(&self.path)
-            }
-            Err(error) => Err(error),
-            Ok(old) if !old.is_file() => Err(io::Error::other("it is not an ordinary file")),
-            Ok(old) if old.permissions().readonly() => Err(io::Error::other("it is read-only")),
-            Ok(_) => fs::canonicalize(&self.path),
-        }
-    }
-
-    fn failure(&self, cause: &io::Error) -> Box<dyn std::error::Error> {
-        format!("cannot write {}: {cause}", self.path.display()).into()
-    }
-}
-
-/// `tempfile` would make it private; opening it ourselves gives the permissions of any new file.
-fn temporary(folder: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new()
-        .prefix(".cellmill-")
-        .make_in(folder, |path| File::create_new(path))
 }
 
 pub fn json(report: &Report) -> Outcome<String> {
@@ -125,11 +82,7 @@ fn csv(report: &Report) -> Outcome<String> {
     fn cell(value: Option<impl ToString>) -> String {
         value.map(|value| value.to_string()).unwrap_or_default()
     }
-    // A spreadsheet would run text that starts like a formula.
-    let text = |text: &String| match text.trim_start().starts_with(['=', '+', '-', '@']) {
-        true => format!("'{text}"),
-        false => text.clone(),
-    };
+    let text = |text: &String| inert(text);
     let (machine, mut writer) = (&report.machine, csv::Writer::from_writer(Vec::new()));
     writer.write_record(COLUMNS)?;
     for sweep in &report.models {

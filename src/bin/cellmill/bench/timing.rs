@@ -79,7 +79,7 @@ pub fn measure(builder: &Builder, time: Duration) -> Result<(Timing, Option<Dige
     })?;
 
     let timing = Timing {
-        plan: simulation.plan(),
+        plan: simulation.describe_plan(),
         setup_seconds,
         step_seconds: cells / rate.median,
         read_back_seconds,
@@ -116,7 +116,7 @@ pub fn whole_runs(builder: &Builder, instants: Option<u64>, time: Duration) -> R
     };
     let mut simulation = last.expect("at least one sample");
     Ok(Timing {
-        plan: simulation.plan(),
+        plan: simulation.describe_plan(),
         setup_seconds,
         step_seconds,
         read_back_seconds: read_back(&mut simulation).ok().map(|read| read.0),
@@ -148,6 +148,7 @@ fn read_back(simulation: &mut Simulation) -> Result<(f64, Digest)> {
             | ValueType::Int {
                 low: 0..,
                 high: ..=255,
+                ..
             } => read::<u8>,
             ValueType::Enum { variants, .. } if variants.len() <= 256 => read::<u8>,
             ValueType::Int { .. } | ValueType::Enum { .. } => read::<i32>,

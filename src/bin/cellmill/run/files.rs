@@ -296,9 +296,7 @@ fn region(text: &str) -> Result<(Vec<i64>, Size), &'static str> {
 fn slice(text: &str) -> Result<(Axis, usize), &'static str> {
     let parse = || {
         let (axis, at) = text.split_once('=')?;
-        let mut axes = [Axis::X, Axis::Y, Axis::Z].into_iter();
-        let axis = axes.find(|it| it.to_string().eq_ignore_ascii_case(axis.trim()))?;
-        Some((axis, at.trim().parse().ok()?))
+        Some((axis.trim().parse().ok()?, at.trim().parse().ok()?))
     };
     parse().ok_or("write an axis and a coordinate, as in z=8")
 }

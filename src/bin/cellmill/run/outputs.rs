@@ -80,7 +80,7 @@ impl Outputs {
         let log = log
             .map(|path| match resumed {
                 Some(_) => MeasureLog::resume(path, sim),
-                None => MeasureLog::create_for(path, sim),
+                None => MeasureLog::create(path, sim),
             })
             .transpose()?;
         let outputs = Self {

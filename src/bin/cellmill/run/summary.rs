@@ -79,7 +79,7 @@ pub fn report(
             object["time_ns"] = json!(time.as_nanos() as u64);
         }
         if sim.boundary().is_endless() {
-            object["origin"] = json!(sim.grid().origin());
+            object["origin"] = json!(sim.region().origin());
         }
         if let End::Periodic(period) = end {
             object["period"] = json!(period.generations);

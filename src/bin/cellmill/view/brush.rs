@@ -139,7 +139,7 @@ fn ink(field: &Variable) -> Value {
             let other = variants.iter().rfind(|variant| *variant != default);
             other.unwrap_or(default).as_str().into()
         }
-        (&ValueType::Int { low, high }, &Value::Int(default)) => match high.into() {
+        (&ValueType::Int { low, high, .. }, &Value::Int(default)) => match high.into() {
             high if default == high => low.into(),
             high => Value::Int((default + 8).min(high)),
         },

@@ -137,7 +137,7 @@ pub fn value_editor(ui: &mut Ui, variable: &Variable, value: &mut Value, reach: 
                 }
             });
         }
-        (&ValueType::Int { low, high }, &Value::Int(usual), Value::Int(int)) => {
+        (&ValueType::Int { low, high, .. }, &Value::Int(usual), Value::Int(int)) => {
             let limits = f64::from(low)..=f64::from(high);
             let range = match (low, high) {
                 (i32::MIN, i32::MAX) => reach.range(usual as f64, 10.0),

@@ -55,7 +55,7 @@ impl Scrubber {
         self.log.extend_from_slice(&log[self.log.len()..]);
         (self.first, self.last) = session.recorded().into_inner();
         self.now = self.wanted.unwrap_or(session.now());
-        let [now, last] = [self.now, self.last].map(|tick| match session.tick() {
+        let [now, last] = [self.now, self.last].map(|tick| match session.tick_length() {
             Some(_) => session.clock(tick),
             None => theme::grouped(tick),
         });
@@ -68,7 +68,7 @@ impl Scrubber {
     }
 
     pub fn leap(&mut self, leap: Leap) {
-        let mut times = self.log.iter().map(|it| it.time);
+        let mut times = self.log.iter().map(|it| it.tick);
         self.seek(match leap {
             Leap::Back => self.now.saturating_sub(1),
             Leap::Start => self.first,
@@ -96,7 +96,7 @@ impl Scrubber {
                 .first();
             let tick = near
                 .filter(|_| response.clicked())
-                .map_or(tick_at(at.x), |it| it.time);
+                .map_or(tick_at(at.x), |it| it.tick);
             if tick.min(self.last) != self.now {
                 self.seek(tick);
             }
@@ -106,13 +106,13 @@ impl Scrubber {
         painter.rect_filled(track.with_max_x(now), 2, theme::INKS[0]);
         let mut next = first;
         while let Some(entry) = self.between(next, self.last).first() {
-            let x = place(entry.time);
+            let x = place(entry.tick);
             painter.rect_filled(
                 Rect::from_x_y_ranges(Rangef::point(x).expand(1.0), rect.y_range()),
                 0,
                 ink(entry.origin),
             );
-            next = tick_at(x + 2.0).max(entry.time + 1);
+            next = tick_at(x + 2.0).max(entry.tick + 1);
         }
         painter.circle_filled(pos2(now, rect.center().y), 5.0, Color32::WHITE);
         let Some(at) = response.hover_pos() else {
@@ -131,7 +131,7 @@ impl Scrubber {
                 };
                 ui.colored_label(
                     ink(entry.origin),
-                    format!("{}  {who}: {}", theme::grouped(entry.time), entry.text),
+                    format!("{}  {who}: {}", theme::grouped(entry.tick), entry.text),
                 );
             }
             if near.len() > LISTED {
@@ -142,7 +142,7 @@ impl Scrubber {
 
     /// The events from one tick to another, both included.
     fn between(&self, from: u64, to: u64) -> &[Entry] {
-        let later = &self.log[self.log.partition_point(|it| it.time < from)..];
-        &later[..later.partition_point(|it| it.time <= to)]
+        let later = &self.log[self.log.partition_point(|it| it.tick < from)..];
+        &later[..later.partition_point(|it| it.tick <= to)]
     }
 }

@@ -46,7 +46,9 @@ impl Source {
         let path = PathBuf::from(&options.model);
         let is_file = path.is_file() && Model::builtin(&options.model.to_lowercase()).is_err();
         let model = match options.load() {
-            Err(Error::Model(mistake)) if is_file => Err(mistake),
+            Err(Error::Model {
+                message: mistake, ..
+            }) if is_file => Err(mistake),
             loaded => Ok(loaded?),
         };
         let is_text = is_file && !model.as_ref().is_ok_and(Model::has_pattern);
@@ -144,7 +146,7 @@ impl Build {
                 Some(scenario) => scenario.session(sim)?,
                 None => Session::builder(sim),
             };
-            session.memory(recording).start()
+            session.memory_budget(recording).start()
         };
         Self {
             job: Job::spawn(context, build),

@@ -144,7 +144,10 @@ pub(crate) fn export(
     let plan = plan.with_loops();
     let (program, works, depth) = (plan.program.clone(), plan.generation(), guess_depth(&plan));
     let mut export = Export {
-        atlas: Atlas::new(&plan.layout, &wgpu::Limits::default())?,
+        atlas: Atlas::new(&plan.layout, &wgpu::Limits::default()).map_err(|_| {
+            let size = plan.layout.domain.size;
+            crate::Error::TooLarge(format!("a {size} grid of this model does not fit one texture at wgpu's default limits, as these kernels need"))
+        })?,
         plan,
         module: Standalone::default(),
         kernels: Vec::new(),
