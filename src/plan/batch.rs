@@ -39,6 +39,7 @@ pub(crate) struct Batched {
     /// What its uniforms take in place of the parameters.
     pub params: Vec<u32>,
     /// Whether it has float arithmetic that the host would have done for one world.
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     pub rounds: bool,
 }
 

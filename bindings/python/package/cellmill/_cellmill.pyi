@@ -7,7 +7,16 @@ from typing import Any, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["VERSION", "Builder", "Model", "Picture", "Results", "Simulation", "Snapshot", "note_fork"]
+__all__ = [
+    "VERSION",
+    "Builder",
+    "Model",
+    "Picture",
+    "Results",
+    "Simulation",
+    "Snapshot",
+    "note_fork",
+]
 
 _Path: TypeAlias = str | PathLike[str]
 _View: TypeAlias = tuple[int | None, int | None, tuple[str, int] | None]
