@@ -100,7 +100,9 @@ pub(crate) trait Engine: Send {
     fn restore(&mut self, slot: Slot) -> Result<()>;
 
     /// Whether any cell's bits differ from those that were saved.
-    fn differs(&mut self, slot: Slot) -> Result<bool>;
+    fn differs(&mut self, slot: Slot) -> Result<bool> {
+        Ok(self.changes(slot)?.rects().next().is_some())
+    }
 
     /// The zones in which any cell's bits differ from those that were saved.
     fn changes(&mut self, slot: Slot) -> Result<Zones>;

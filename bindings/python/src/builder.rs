@@ -27,6 +27,10 @@ impl Builder {
         tuning: bool,
         params: Vec<(String, Bound<PyAny>)>,
         starts: Vec<(String, Bound<PyAny>)>,
+        codes: Vec<(PathBuf, PathBuf)>,
+        burn: Vec<(String, PathBuf, Bound<PyAny>)>,
+        resample: Option<&str>,
+        extent: Option<[f64; 4]>,
         resume: Option<&Snapshot>,
     ) -> Result<Self> {
         let mut builder = cellmill::Simulation::builder(&model.0)
@@ -57,6 +61,20 @@ impl Builder {
                 Err(_) => Cells::from_array(&start)?.start(builder, field),
             };
         }
+        for (map, table) in codes {
+            builder = builder.start_codes(map, table);
+        }
+        for (field, path, given) in burn {
+            let text = given.extract::<String>().unwrap_or_default();
+            builder = match text.strip_prefix('@') {
+                Some(property) => builder.burn_property(field, path, property),
+                None => builder.burn(field, path, value(&given)?),
+            };
+        }
+        if let Some(method) = resample {
+            builder = builder.resample(method.parse()?);
+        }
+        builder = extent.into_iter().fold(builder, cellmill::Builder::extent);
         Ok(Self(builder))
     }
 }

@@ -9,6 +9,8 @@ use crate::options::World;
 use crate::{Outcome, usage};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  cellmill compile life > life.wgsl\n  \
+    cellmill compile life --emit hlsl --size 1024x1024 --out life/")]
 pub struct Args {
     /// The language to write: wgsl, spirv, hlsl, msl or glsl
     #[arg(long, value_name = "LANGUAGE", default_value = "wgsl")]

@@ -8,6 +8,8 @@ use crate::Outcome;
 use crate::models::Rules;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  cellmill describe daisy-world\n  \
+    cellmill describe life --source > mine.ca")]
 pub struct Args {
     /// A catalogue name (life), a .ca file, a rule string (B36/S23), a .rule file or a pattern
     model: String,

@@ -161,10 +161,6 @@ impl<F: Face> Engine for Clockwork<F> {
         Err(no_way_back())
     }
 
-    fn differs(&mut self, slot: Slot) -> Result<bool> {
-        Ok(self.changes(slot)?.rects().next().is_some())
-    }
-
     fn changes(&mut self, slot: Slot) -> Result<Zones> {
         let (fields, size) = (self.program.fields.len(), self.domain.size);
         let now = Kept::of(self, fields, size)?;

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, SupportsIndex, TypeAlias
 
 from numpy.typing import ArrayLike
@@ -17,7 +17,10 @@ from ._snapshot import Snapshot, native_snapshot
 Sides: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 Boundary: TypeAlias = Literal["wrap", "fixed", "clamp", "reflect", "grow"]
 Engine: TypeAlias = Literal["auto", "gpu", "cpu", "events", "reference"]
-Starts: TypeAlias = Mapping[str, ArrayLike | str | os.PathLike[str]]
+File: TypeAlias = str | os.PathLike[str]
+Starts: TypeAlias = Mapping[str, ArrayLike | File]
+Codes: TypeAlias = Iterable[tuple[File, File]]
+Shapes: TypeAlias = Iterable[tuple[str, File, AnyValue]]
 
 
 def builder(
@@ -32,6 +35,10 @@ def builder(
     tuning: bool = True,
     params: Mapping[str, AnyValue] | None,
     starts: Starts | None,
+    codes: Codes,
+    burn: Shapes,
+    resample: str | None,
+    extent: Sequence[float] | None,
     resume: Snapshot | None,
 ) -> _cellmill.Builder:
     return _cellmill.Builder(
@@ -48,5 +55,9 @@ def builder(
             (field, start if isinstance(start, str | os.PathLike) else tidy(field, start))
             for field, start in dict(starts or {}).items()
         ],
+        codes=list(codes),
+        burn=list(burn),
+        resample=resample,
+        extent=extent,
         resume=None if resume is None else native_snapshot(resume),
     )

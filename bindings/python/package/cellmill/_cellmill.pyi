@@ -81,6 +81,10 @@ class Builder:
         tuning: bool,
         params: Sequence[tuple[str, object]],
         starts: Sequence[tuple[str, NDArray[Any] | _Path]],
+        codes: Sequence[tuple[_Path, _Path]],
+        burn: Sequence[tuple[str, _Path, object]],
+        resample: str | None,
+        extent: Sequence[float] | None,
         resume: Snapshot | None,
     ) -> Builder: ...
 

@@ -6,7 +6,7 @@ import math
 import os
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn, SupportsIndex, TypeAlias
 
@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _cellmill
 from ._arrays import Box, Item, select, tidy
-from ._builder import Boundary, Engine, Sides, Starts, builder
+from ._builder import Boundary, Codes, Engine, Shapes, Sides, Starts, builder
 from ._checks import known, point, sides, whole
 from ._errors import ArgumentError
 from ._model import AnyValue, Model, native_of
@@ -56,6 +56,10 @@ class Simulation:
         tuning: Whether kernels may be chosen by a short trial, kept in the user's cache folder.
         params: Parameters, set in time for the model's `init` to see them.
         starts: For each field an array or a file, centered if it is smaller than the grid.
+        codes: Pairs of a map of codes and a CSV table, which has a column for each field to start.
+        burn: A field, a GeoJSON file, and the value for its shapes; "@NAME" is each one's property.
+        resample: Stretches every start to the grid: auto, nearest, mode, bilinear or average.
+        extent: The grid's west, south, east and north, if no raster gives them.
         resume: A snapshot to go on from. Any `params` and `seed` replace its own.
     """
 
@@ -72,6 +76,10 @@ class Simulation:
         tuning: bool = True,
         params: Mapping[str, AnyValue] | None = None,
         starts: Starts | None = None,
+        codes: Codes = (),
+        burn: Shapes = (),
+        resample: str | None = None,
+        extent: Sequence[float] | None = None,
         resume: Snapshot | None = None,
     ) -> None:
         choices = builder(
@@ -85,6 +93,10 @@ class Simulation:
             tuning=tuning,
             params=params,
             starts=starts,
+            codes=codes,
+            burn=burn,
+            resample=resample,
+            extent=extent,
             resume=resume,
         )
         self._native, self._model = _cellmill.Simulation(choices), model

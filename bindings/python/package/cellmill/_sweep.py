@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _cellmill
-from ._builder import Boundary, Engine, Sides, Starts, builder
+from ._builder import Boundary, Codes, Engine, Shapes, Sides, Starts, builder
 from ._checks import whole
 from ._errors import ArgumentError
 from ._model import AnyValue, Model
@@ -116,6 +116,10 @@ def sweep(
     threads: int | None = None,
     params: Mapping[str, AnyValue] | None = None,
     starts: Starts | None = None,
+    codes: Codes = (),
+    burn: Shapes = (),
+    resample: str | None = None,
+    extent: Sequence[float] | None = None,
     resume: Snapshot | None = None,
 ) -> Results:
     """Runs a model with every combination of some parameters, and each with many seeds.
@@ -144,6 +148,10 @@ def sweep(
         threads=threads,
         params=params,
         starts=starts,
+        codes=codes,
+        burn=burn,
+        resample=resample,
+        extent=extent,
         resume=resume,
     )
     native = _cellmill.Results(

@@ -91,10 +91,6 @@ impl Engine for World {
         Err(no_way_back())
     }
 
-    fn differs(&mut self, slot: Slot) -> Result<bool> {
-        Ok(self.changes(slot)?.rects().next().is_some())
-    }
-
     fn changes(&mut self, slot: Slot) -> Result<Zones> {
         let (fields, size) = (self.facade.fields.len(), self.facade.domain.size);
         let now = Kept::of(self, fields, size)?;
