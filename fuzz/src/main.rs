@@ -21,7 +21,7 @@ static MODELS: LazyLock<[Model; 3]> = LazyLock::new(|| {
     sources.map(|it| Model::from_source(it).unwrap())
 });
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| { drop(read(bytes)) });
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| drop(read(bytes)));
 
 fn file(extension: &str, bytes: &[u8]) -> PathBuf {
     let path = FOLDER.path().join("input").with_extension(extension);

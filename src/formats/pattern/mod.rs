@@ -25,6 +25,10 @@ const EXTENSIONS: [&str; 12] = [
     "rle", "mc", "mcl", "lif", "life", "cells", "l", "gz", "zip", "lua", "py", "pl",
 ];
 
+/// The longest run of live cells that may go past the width which its file claims. Longer ones are
+/// mistakes, by which a few bytes would fill gigabytes.
+const MAX_STRAY_RUN: i64 = 1 << 17;
+
 /// The cells of a pattern file, and what it says about them.
 #[derive(Clone, Debug)]
 pub(crate) struct Pattern {
@@ -78,6 +82,12 @@ impl Draft {
 
     /// Adds a run of one state, which this line of the file gives.
     fn fill(&mut self, at: [i64; 2], len: i64, state: u8, line: usize) -> Result<(), String> {
+        let width = self.claimed.map_or(0, |it| it[0]);
+        if state > 0 && len > MAX_STRAY_RUN && len as u64 > width as u64 {
+            return Err(format!(
+                "a run of {len} live cells is longer than {MAX_STRAY_RUN}, and than any width in the header"
+            ));
+        }
         if state > self.cells.top_state && len > 0 {
             self.top_line = line;
         }

@@ -112,6 +112,11 @@ fn broken_files_name_the_line_and_the_cause() {
             "999999999999999999o!",
             "a run of 999999999999999999 live cells",
         ),
+        (
+            "N99999999P!",
+            "line 1: a run of 99999999 live cells is longer",
+        ),
+        ("x = 999999999999999, y = 1\n999999999999999o!", "of memory"),
         ("\0\0\0", "binary"),
         ("PK\x03\x04\0", "zip archive"),
         ("#Life 1.06\n1 2 3", "line 2: a cell should"),
