@@ -52,10 +52,7 @@ impl Runs {
                     continue;
                 }
                 (b'$', _) => {
-                    self.at = [
-                        0,
-                        within_limit(self.at[1] + self.count.take().unwrap_or(1))?,
-                    ];
+                    self.at = [0, within_limit(self.at[1] + self.take_count())?];
                     continue;
                 }
                 (b'!', _) => {
@@ -68,12 +65,17 @@ impl Runs {
             };
             let state = u8::try_from(state)
                 .map_err(|_| format!("a cell has state {state}, but no rule has more than 256"))?;
-            let len = self.count.take().unwrap_or(1);
+            let len = self.take_count();
             let end = within_limit(self.at[0] + len)?;
             draft.fill(self.at, len, state, line)?;
             (self.at[0], self.prefix, self.seen) = (end, None, self.seen | 1 << byte);
         }
         Ok(())
+    }
+
+    /// As in Golly, a count of 0 is 1. So no run goes back over another.
+    fn take_count(&mut self) -> i64 {
+        self.count.take().unwrap_or(1).max(1)
     }
 
     /// Whether it stopped within a run.

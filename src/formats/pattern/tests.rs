@@ -150,3 +150,9 @@ fn a_gzip_bomb_and_a_damaged_gzip_are_refused() {
     let message = read("a.rle.gz", &whole[..whole.len() - 3]).unwrap_err();
     assert!(message.to_string().contains("damaged"), "{message}");
 }
+
+#[test]
+fn a_count_of_zero_is_one_as_in_golly() {
+    let pattern = read("a.rle", "D0$A0B!").unwrap();
+    assert_eq!(cells(&pattern), [(0, 0, 4), (0, 1, 1), (1, 1, 2)]);
+}
