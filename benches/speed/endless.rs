@@ -4,12 +4,12 @@
 //! loading the pattern. Both must end with the same population.
 
 use std::path::Path;
-use std::process::Command;
 use std::time::Instant;
 
 use cellmill::{Model, Simulation};
 
 use crate::Result;
+use crate::baselines::golly;
 
 const PATTERNS: &str = "/usr/share/golly/Patterns/Life";
 
@@ -24,7 +24,7 @@ const ROWS: [(&str, u64, usize); 5] = [
 
 /// Prints the rows whose patterns have every one of `filters` in their names.
 pub fn report(filters: &[String]) -> Result<()> {
-    if !crate::baselines::golly::is_installed() {
+    if !golly::is_installed() {
         return Err("this needs `bgolly`, from the golly package".into());
     }
     println!("Milliseconds on one thread. The target for QuickLife / cellmill is at least 1.\n");
@@ -41,15 +41,15 @@ pub fn report(filters: &[String]) -> Result<()> {
             let (mut sim, start) = (builder.build()?, Instant::now());
             sim.step(generations)?;
             let times = [
-                start.elapsed().as_secs_f64(),
-                bgolly(&path, "QuickLife", generations)?.0,
-                bgolly(&path, "HashLife", generations)?.0,
-                bgolly(&path, "QuickLife", 0)?.0,
+                start.elapsed(),
+                golly::time(&path, "QuickLife", generations)?,
+                golly::time(&path, "HashLife", generations)?,
+                golly::time(&path, "QuickLife", 0)?,
             ];
-            best = std::array::from_fn(|at| best[at].min(1e3 * times[at]));
+            best = std::array::from_fn(|at| best[at].min(1e3 * times[at].as_secs_f64()));
             population = sim.measure("population")?.as_i64().unwrap_or_default();
         }
-        let theirs = bgolly(&path, "HashLife", generations)?.1;
+        let theirs = golly::population(&path, "HashLife", generations)?;
         if theirs != population {
             return Err(format!("{name}: {population} cells, but Golly has {theirs}").into());
         }
@@ -60,15 +60,4 @@ pub fn report(filters: &[String]) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// The seconds of a whole run in one step, and its last population.
-fn bgolly(path: &Path, algorithm: &str, generations: u64) -> Result<(f64, i64)> {
-    let (start, mut command) = (Instant::now(), Command::new("bgolly"));
-    let [last, step] = [generations, generations.max(1)].map(|it| it.to_string());
-    command.args(["-a", algorithm, "-m", &last, "-i", &step]);
-    let printed = String::from_utf8(command.arg(path).output()?.stdout)?;
-    let seconds = start.elapsed().as_secs_f64();
-    let population = printed.trim().rsplit(' ').next().unwrap_or_default();
-    Ok((seconds, population.replace(',', "").parse()?))
 }

@@ -4,15 +4,13 @@
 //! population. `bgolly` is timed as a whole, less a run that only loads the pattern.
 
 use std::path::Path;
-use std::process::Command;
 use std::time::Instant;
 
 use cellmill::{EngineKind, Model, Simulation};
 
 use crate::Result;
+use crate::baselines::golly::{self, RULES};
 use crate::subject::SIDE;
-
-const RULES: &str = "/usr/share/golly/Rules";
 
 /// Each time is the best of this many.
 const ROUNDS: usize = 2;
@@ -74,7 +72,7 @@ const ROWS: [Row; 5] = [
 
 /// Prints the rows whose titles have every one of `filters`.
 pub fn report(filters: &[String]) -> Result<()> {
-    if !crate::baselines::golly::is_installed() {
+    if !golly::is_installed() {
         return Err("this needs `bgolly`, from the golly package".into());
     }
     println!("G cell updates a second, on one thread and a {SIDE}x{SIDE} torus.\n");
@@ -167,33 +165,12 @@ fn bgolly(algorithm: &str, rule: &str, soup: &[i32], generations: u64) -> Result
     let file = tempfile::Builder::new().suffix(".rle").tempfile()?;
     std::fs::write(&file, pattern + "!\n")?;
 
-    let run = |generations: u64, quiet: &[&str]| -> Result<(f64, String)> {
-        let (start, mut command) = (Instant::now(), Command::new("bgolly"));
-        command
-            .args(quiet)
-            .args(["-a", algorithm, "-M", "2000", "-s", &format!("{RULES}/")]);
-        command.args([
-            "-m",
-            &generations.to_string(),
-            "-i",
-            &generations.max(1).to_string(),
-        ]);
-        let output = command.arg(file.path()).output()?;
-        match output.status.success() {
-            true => Ok((
-                start.elapsed().as_secs_f64(),
-                String::from_utf8(output.stdout)?,
-            )),
-            false => Err(format!("bgolly failed on {rule}").into()),
-        }
-    };
-    // Counting the population takes time, so only a run of its own does that.
+    let seconds = |steps| golly::time(file.path(), algorithm, steps).map(|it| it.as_secs_f64());
     let (mut loading, mut whole) = (f64::MAX, f64::MAX);
     for _ in 0..ROUNDS {
-        loading = loading.min(run(0, &["-q", "-q"])?.0);
-        whole = whole.min(run(generations, &["-q", "-q"])?.0);
+        loading = loading.min(seconds(0)?);
+        whole = whole.min(seconds(generations)?);
     }
-    let counted = run(generations, &[])?.1;
-    let population = counted.trim().rsplit(' ').next().unwrap_or_default();
-    Ok((whole - loading, population.replace(',', "").parse()?))
+    let population = golly::population(file.path(), algorithm, generations)?;
+    Ok((whole - loading, population as f64))
 }

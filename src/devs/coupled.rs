@@ -13,6 +13,8 @@ use crate::{Error, Result};
 const MAX_ROUTES: usize = 1 << 24;
 
 /// Components and the links between their ports. Mistakes are reported by [`Self::build`].
+///
+/// [The module](crate::devs) has an example.
 #[derive(Default)]
 #[must_use]
 pub struct Coupled {

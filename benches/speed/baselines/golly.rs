@@ -1,6 +1,7 @@
-//! Golly's command-line program, on the soup that cellmill starts from.
+//! Golly's command-line program.
 
 use std::fmt::Write;
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -10,13 +11,41 @@ use crate::Result;
 use crate::rules::Rule;
 use crate::subject::{Job, Runner, SIDE};
 
+pub const RULES: &str = "/usr/share/golly/Rules/";
+
 const RULE: &str = "B34/S34";
 
 pub fn is_installed() -> bool {
     Command::new("bgolly").output().is_ok()
 }
 
-/// Each run starts from the soup again. The time of a run of no generations is taken off.
+/// The time of a whole run in one step, loading included.
+pub fn time(pattern: &Path, algorithm: &str, generations: u64) -> Result<Duration> {
+    let start = Instant::now();
+    run(pattern, algorithm, generations, &["-q", "-q"])?;
+    Ok(start.elapsed())
+}
+
+/// The last population. Counting takes time, so it has a run of its own.
+pub fn population(pattern: &Path, algorithm: &str, generations: u64) -> Result<i64> {
+    let printed = run(pattern, algorithm, generations, &[])?;
+    let last = printed.trim().rsplit(' ').next().unwrap_or_default();
+    Ok(last.replace(',', "").parse()?)
+}
+
+fn run(pattern: &Path, algorithm: &str, generations: u64, options: &[&str]) -> Result<String> {
+    let [last, step] = [generations, generations.max(1)].map(|it| it.to_string());
+    let mut command = Command::new("bgolly");
+    command.args(["-a", algorithm, "-M", "2000", "-s", RULES]);
+    command.args(["-m", &last, "-i", &step]).args(options);
+    let output = command.arg(pattern).output()?;
+    match output.status.success() {
+        true => Ok(String::from_utf8(output.stdout)?),
+        false => Err(format!("bgolly failed on {}", pattern.display()).into()),
+    }
+}
+
+/// Each run starts from the soup that cellmill does. The time of a run of no generations is taken off.
 pub fn start() -> Result<Runner> {
     let soup = Job::new(Rule::LifeLike(RULE), EngineKind::Cpu)
         .build()?
@@ -32,24 +61,7 @@ pub fn start() -> Result<Runner> {
     let file = tempfile::Builder::new().suffix(".rle").tempfile()?;
     std::fs::write(&file, pattern + "!\n")?;
 
-    let run = move |generations: u64| -> Result<Duration> {
-        let (start, mut command) = (Instant::now(), Command::new("bgolly"));
-        let last = generations.to_string();
-        command.args([
-            "-q",
-            "-q",
-            "-a",
-            "QuickLife",
-            "-m",
-            &last,
-            "-i",
-            &generations.max(1).to_string(),
-        ]);
-        if !command.arg(file.path()).output()?.status.success() {
-            return Err("bgolly failed".into());
-        }
-        Ok(start.elapsed())
-    };
+    let run = move |generations| time(file.path(), "QuickLife", generations);
     let loading = run(0)?.min(run(0)?);
     Ok(Box::new(move |generations| {
         Ok(run(generations)?.saturating_sub(loading))

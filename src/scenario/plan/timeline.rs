@@ -5,7 +5,7 @@ use crate::scenario::{Condition, Event};
 
 /// Streams of actions, which a [`Session`](crate::scenario::Session) merges by time.
 ///
-/// Mistakes in one are reported when the session starts.
+/// Mistakes in one are reported when the session starts. [The module](crate::scenario) has an example.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Timeline {

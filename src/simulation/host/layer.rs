@@ -10,6 +10,20 @@ use crate::{Axis, Error, Result, View};
 ///
 /// A texel is a cell. Hexagons come in their axial coordinates, for the host to shear. A 3-D grid
 /// fills a 3-D texture, or a 2-D one with a [slice](Self::slice).
+///
+/// ```no_run
+/// use cellmill::{Layer, Model, Simulation, wgpu};
+///
+/// # fn host(device: &wgpu::Device, queue: &wgpu::Queue) -> cellmill::Result<()> {
+/// let model = Model::builtin("terrain")?;
+/// let mut sim = Simulation::builder(&model).device(device, queue).build()?;
+/// let minimap = Layer::field("height").colormap("viridis").stride(4);
+/// let texture = sim.texture(&minimap)?;
+/// sim.step(10)?;
+/// sim.draw(&minimap, &texture)?;
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Layer {

@@ -1,18 +1,10 @@
 //! The classics, against `bgolly` running Golly's own rules.
 
-use std::process::Command;
-
 use cellmill::{Grid, Simulation};
 
 use super::model;
-use crate::support::{Folder, measures, on_cpu, require};
-
-const RULES: &str = "/usr/share/golly/Rules/";
-
-fn has_golly() -> bool {
-    let runs = Command::new("bgolly").output().is_ok();
-    require(runs && std::fs::exists(RULES).unwrap(), "the golly package")
-}
+use crate::golly::{has_golly, written};
+use crate::support::{Folder, measures, on_cpu};
 
 /// The cells that are not 0, with their states, from the corner of their bounding box.
 type Pattern = Vec<([usize; 2], u8)>;
@@ -49,33 +41,10 @@ fn bgolly(rule: &str, start: &Grid<u8>, generations: u64) -> Pattern {
     } else {
         "RuleLoader"
     };
-    let mut command = Command::new("bgolly");
-    command.args(["-q", "-q", "-s", RULES, "-a", algorithm]);
-    command.args(["-m", &generations.to_string(), "-o"]);
-    command.args([
-        folder.path("end.rle"),
-        folder.write("start.rle", text + "!"),
-    ]);
-    command.output().unwrap();
-
-    let text = folder.text("end.rle");
-    let body = text.lines().filter(|line| !line.starts_with(['#', 'x']));
-    let (mut cells, mut x, mut y, mut count) = (Vec::new(), 0, 0, 0);
-    for c in body.flat_map(str::bytes) {
-        let (run, digit) = (count.max(1), char::from(c).to_digit(10));
-        count = digit.map_or(0, |digit| count * 10 + digit as usize);
-        match c {
-            b'$' => (x, y) = (0, y + run),
-            b'.' | b'b' => x += run,
-            b'o' | b'A'..=b'I' => {
-                let state = if c == b'o' { 1 } else { c - b'A' + 1 };
-                cells.extend((x..x + run).map(|x| ([x, y], state)));
-                x += run;
-            }
-            _ => {}
-        }
-    }
-    pattern(cells.into_iter())
+    let input = folder.write("start.rle", text + "!");
+    let end = written::bgolly(&folder, algorithm, &input, generations, "end.rle").unwrap();
+    let cells = written::cells(&end).into_iter();
+    pattern(cells.map(|(y, x, state)| ([x as usize, y as usize], state as u8)))
 }
 
 fn after(world: &mut Simulation, generations: u64, field: &str) -> Grid<u8> {

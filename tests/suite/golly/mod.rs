@@ -7,7 +7,7 @@ mod plane;
 mod rule_files;
 mod spellings;
 pub mod tables;
-mod written;
+pub mod written;
 
 use std::path::Path;
 use std::process::Command;
@@ -17,7 +17,7 @@ use crate::support::{Folder, assert_has, has_gpu, require};
 
 const PATTERNS: &str = "/usr/share/golly/Patterns";
 
-fn has_golly() -> bool {
+pub fn has_golly() -> bool {
     let runs = Command::new("bgolly").output().is_ok();
     require(runs && Path::new(PATTERNS).is_dir(), "the golly package")
 }

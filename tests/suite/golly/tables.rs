@@ -9,9 +9,8 @@ use cellmill::{Builder, Grid, Model, Simulation, ValueType};
 
 use super::has_golly;
 use super::oracle::{Cells, Race};
+use super::written::RULES;
 use crate::support::{Folder, assert_has, engines};
-
-const RULES: &str = "/usr/share/golly/Rules";
 
 /// Signals pass to the right.
 pub const DRIFT: &str = "@RULE Drift\n\nIt drifts.\n\n@TABLE\nn_states:3\nneighborhood:oneDimensional\n\
