@@ -379,8 +379,8 @@ impl<'a> Cells<'a> {
         // Added as they are, so that the node stands at this very cell, as its parts do.
         let drawn = graph.add(Node::Op(Op::Chance, [stream, threshold, lanes]));
         let bit = graph.add(Node::Op(Op::ShrUnsigned, [drawn, lane, drawn]));
-        // On a grid one cell wide, a draw is an ordinary word.
-        if graph.facts(bit).varies[0] {
+        // On a grid one cell wide, a draw is an ordinary word, which the cell's copies in a halo share.
+        if graph.facts(stream).varies[0] {
             self.chances.insert(
                 bit.node,
                 Chance {

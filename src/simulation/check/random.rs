@@ -200,6 +200,24 @@ fn the_cpu_equals_the_reference_at_every_simd_level() {
 }
 
 #[test]
+fn fused_generations_of_a_single_cell_draw_alike_in_its_halo() {
+    let source = "grid 1x1 wrap
+        field a: bool
+        step { next a = chance(if a { 0.5 } else { 0.2 }) != at(1, 0).a }";
+    let program = Arc::new(crate::lang::compile("one.ca", source).unwrap());
+    let setup = Setup::new(program.clone(), program.domain, 1);
+    let plan = Plan::new(program.clone(), program.domain);
+    assert_eq!(plan.depth(4), 4);
+    let options = Options {
+        threads: Some(1),
+        simd: None,
+    };
+    let cpu = Cpu::new(program, plan.layout.clone(), plan.reach(4), options).unwrap();
+    let comparison = compare(&mut Planned::new(plan, cpu, 4), &setup, &[], 200).unwrap();
+    assert_eq!(comparison.difference, None);
+}
+
+#[test]
 fn events_equal_the_reference_on_tiles_of_any_shape() {
     check_models(seeds(80..112), true, |plan, rng| {
         let mut shape = events::Shape::new(&plan);
