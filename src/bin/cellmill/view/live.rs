@@ -163,7 +163,11 @@ impl Live {
         (self.generation, self.engine, self.notes) = (sim.generation(), sim.engine(), sim.notes());
         self.is_touched |= self.generation > 0;
         self.params.follow(sim);
-        self.scrubber.follow(&session);
+        let bound_for = self.errands.iter().rev().find_map(|errand| match errand {
+            Errand::Seek(tick) => Some(*tick),
+            _ => None,
+        });
+        self.scrubber.follow(&session, bound_for);
         if self.errands.is_empty() || self.brush.is_wet() {
             self.session = Some(session);
         } else {

@@ -41,8 +41,9 @@ fn ink(origin: Origin) -> Color32 {
 }
 
 impl Scrubber {
-    /// Catches up with a session, whose log only ever changes at its end.
-    pub fn follow(&mut self, session: &Session) {
+    /// Catches up with a session, whose log only ever changes at its end. `bound_for` is where a
+    /// seek is about to take it, from which the next leap must count.
+    pub fn follow(&mut self, session: &Session, bound_for: Option<u64>) {
         let log = session.log();
         self.log.truncate(log.len());
         while self
@@ -54,7 +55,7 @@ impl Scrubber {
         }
         self.log.extend_from_slice(&log[self.log.len()..]);
         (self.first, self.last) = session.recorded().into_inner();
-        self.now = self.wanted.unwrap_or(session.now());
+        self.now = self.wanted.or(bound_for).unwrap_or(session.now());
         let [now, last] = [self.now, self.last].map(|tick| match session.tick_length() {
             Some(_) => session.clock(tick),
             None => theme::grouped(tick),
@@ -144,5 +145,27 @@ impl Scrubber {
     fn between(&self, from: u64, to: u64) -> &[Entry] {
         let later = &self.log[self.log.partition_point(|it| it.tick < from)..];
         &later[..later.partition_point(|it| it.tick <= to)]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cellmill::{Model, Simulation};
+
+    use super::*;
+
+    #[test]
+    fn a_leap_counts_from_a_seek_that_is_still_under_way() {
+        let model = Model::from_source("grid 1x1; field n: int; step { next n = n + 1 }").unwrap();
+        let sim = Simulation::builder(&model).build().unwrap();
+        let mut session = Session::builder(sim).start().unwrap();
+        session.advance(3).unwrap();
+        let mut scrubber = Scrubber::default();
+        scrubber.follow(&session, None);
+        scrubber.leap(Leap::Back);
+        let bound_for = scrubber.wanted.take();
+        scrubber.follow(&session, bound_for);
+        scrubber.leap(Leap::Back);
+        assert_eq!(scrubber.wanted, Some(1));
     }
 }
