@@ -154,6 +154,16 @@ impl Model {
         Golly::find(rule, folders)?.into_model()
     }
 
+    /// The folders in which a `.rule` file is looked for: these, and then those of `CELLMILL_RULES`.
+    ///
+    /// ```
+    /// let folders = cellmill::Model::rule_folders(&["rules".into()]);
+    /// assert!(folders[0].ends_with("rules"));
+    /// ```
+    pub fn rule_folders(first: &[PathBuf]) -> Vec<PathBuf> {
+        crate::import::golly::folders(first)
+    }
+
     pub(super) fn open_rule(path: &Path) -> Result<Self> {
         Golly::new(Rule::open(path)?).into_model()
     }

@@ -64,9 +64,7 @@ impl Rules {
 
     /// Whether there is a `.rule` file of just this name, which the catalogue then gives way to.
     fn has_rule(&self, name: &str) -> bool {
-        let usual = std::env::var_os("CELLMILL_RULES").unwrap_or_default();
-        let usual = std::env::split_paths(&usual).filter(|it| !it.as_os_str().is_empty());
-        let mut folders = self.folders.iter().cloned().chain(usual);
+        let mut folders = Model::rule_folders(&self.folders).into_iter();
         name != name.to_lowercase() && folders.any(|it| it.join(format!("{name}.rule")).is_file())
     }
 }

@@ -15,7 +15,7 @@ const VARIABLE: &str = "CELLMILL_RULES";
 const EXTENSIONS: [&str; 3] = ["rule", "table", "tree"];
 
 /// These folders, and then those of the environment.
-pub(super) fn folders(first: &[PathBuf]) -> Vec<PathBuf> {
+pub(crate) fn folders(first: &[PathBuf]) -> Vec<PathBuf> {
     let listed = std::env::var_os(VARIABLE).unwrap_or_default();
     let listed = std::env::split_paths(&listed).filter(|it| !it.as_os_str().is_empty());
     // The folder of a file that was named without one is empty.

@@ -33,6 +33,7 @@ use std::sync::Arc;
 
 use self::file::Tabulated;
 use self::larger::Larger;
+pub(crate) use self::library::folders;
 use self::near::Near;
 pub(crate) use self::suffix::Bounds;
 use crate::{Error, Result};
