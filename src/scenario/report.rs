@@ -20,7 +20,9 @@ const SIDE: usize = 640;
 
 /// The measures, the agents' tracks and the pictures of a session, as it is played.
 ///
-/// ```no_run
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # std::env::set_current_dir(&folder).unwrap();
 /// use cellmill::scenario::{Report, Scenario};
 ///
 /// let scenario = Scenario::builtin("oil-spill")?;

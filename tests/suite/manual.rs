@@ -1,6 +1,8 @@
 //! Runs the commands of the docs and the help in a shell, on small grids and for few generations.
 #![cfg(unix)]
 
+mod toolchain;
+
 use std::path::Path;
 use std::process::Command;
 
@@ -18,7 +20,7 @@ fn listing(page: &str, language: &str) -> String {
 }
 
 /// A folder with the files that the commands take for granted.
-fn users_folder() -> Folder {
+pub fn users_folder() -> Folder {
     let (folder, life) = (Folder::new(), Model::builtin("life").unwrap());
     let plan = folder.succeed("play fire-contained --source").stdout;
     let life_ma = "[top]\ncomponents : life\n[life]\ntype : cell\ndim : (8,8)\ndelay : transport
@@ -29,7 +31,7 @@ fn users_folder() -> Folder {
     let traffic_ma = &life_ma.replace("components : life\n[life]", ports);
     let island = r#"{"type": "Polygon", "coordinates": [[[0, 0], [40, 0], [40, 40], [0, 0]]]}"#;
     for (names, content) in [
-        ("mine.ca my-rule.ca", life.source()),
+        ("mine.ca my-rule.ca flu.ca", life.source()),
         ("fire.ca", &listing("maps", "ca")),
         ("fuel.csv", &listing("maps", "csv")),
         ("spark.geojson", &listing("maps", "json")),
@@ -62,24 +64,123 @@ fn users_folder() -> Folder {
     folder
 }
 
-/// The lines of a text that run the command, but for those that open a window or need a cluster.
-fn commands(text: &str) -> Vec<String> {
-    let text = text.replace("\\\n", " ");
-    let lines = text.lines().map(|it| it.split(" #").next().unwrap().trim());
-    let lines = lines.map(|it| it.trim_start_matches("mpirun -n 8 "));
-    let lines = lines.map(|it| it.replace("cargo run --release -- ", "cellmill "));
-    let is_command = |line: &String| {
-        let subcommands = "run play sweep check describe compile bench cdpp man completions";
-        let mut starts = subcommands.split(' ').map(|it| format!("cellmill {it} "));
-        starts.any(|it| format!("{line} ").starts_with(&it)) && !line.contains("cellmill view")
+/// What runs a command of the docs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Runner {
+    Shell,
+    Viewer,
+    /// It builds something.
+    Toolchain,
+}
+
+/// The commands of each page and each help text: the lines of `sh` listings, and those that stand in a
+/// sentence with nothing to fill in.
+pub fn commands(runner: Runner) -> Vec<Vec<String>> {
+    let pages = std::fs::read_dir(format!("{ROOT}/docs")).unwrap();
+    let mut pages = Vec::from_iter(pages.map(|it| it.unwrap().path()));
+    pages.retain(|it| it.extension().is_some_and(|it| it == "md"));
+    pages.sort();
+    let pages = pages.into_iter().chain([Path::new(ROOT).join("README.md")]);
+    let pages = pages.map(|path| {
+        let page = std::fs::read_to_string(&path).unwrap().replace("\\\n", " ");
+        let mut lines = Vec::new();
+        for (index, part) in page.split("```").enumerate() {
+            match part.strip_prefix("sh\n") {
+                // A script is run whole, and the tutorial has a test of its own.
+                Some(listing) if listing.starts_with("#!") || path.ends_with("tutorial.md") => {}
+                Some(listing) => lines.extend(listing.lines().map(String::from)),
+                None if index % 2 == 0 => {
+                    let spans = part.split('`').skip(1).step_by(2).filter(|it| is_whole(it));
+                    lines.extend(spans.map(|it| it.replace("\\|", "|")))
+                }
+                None => {}
+            }
+        }
+        lines
+    });
+    let helps = "run play sweep check describe compile bench cdpp man completions view".split(' ');
+    let helps = helps.chain([""]).map(|name| {
+        let help = Folder::new()
+            .succeed(&format!("{name} --help"))
+            .stdout
+            .replace("\\\n", " ");
+        let examples = help
+            .lines()
+            .filter(|it| it.trim_start().starts_with("cellmill "));
+        examples.map(String::from).collect()
+    });
+    let own = |lines: Vec<String>| {
+        let lines = lines.iter().map(|it| it.split(" #").next().unwrap().trim());
+        let lines = lines.flat_map(|it| match it.contains("&& cellmill view") {
+            true => it.split(" && ").collect(),
+            false => vec![it],
+        });
+        let lines = lines.filter(|it| runner_of(it) == Some(runner));
+        Vec::from_iter(lines.map(String::from))
     };
-    lines.filter(is_command).collect()
+    pages
+        .chain(helps)
+        .map(own)
+        .filter(|it| !it.is_empty())
+        .collect()
+}
+
+/// Whether a span of code in a sentence is a command as it stands.
+fn is_whole(span: &str) -> bool {
+    let words = Vec::from_iter(span.split(' '));
+    match words[..] {
+        _ if span.contains(|it: char| it.is_ascii_uppercase() || "…{".contains(it)) => false,
+        ["cellmill", _, _, ..] | ["cargo", _, ..] | ["fuzz/run", _] => true,
+        [first, ..] => first.starts_with("scripts/"),
+        [] => false,
+    }
+}
+
+fn runner_of(line: &str) -> Option<Runner> {
+    match Vec::from_iter(line.split_whitespace())[..] {
+        // The second is what runs these tests.
+        [] | ["scripts/test"] => None,
+        ["cellmill", "view", ..] => Some(Runner::Viewer),
+        ["cellmill" | "mpirun", ..] => Some(Runner::Shell),
+        _ => Some(Runner::Toolchain),
+    }
+}
+
+/// Runs a script in which `cellmill` is the command under test. MPI's launchers may start any number of
+/// ranks here, and `srun` starts two.
+fn shell(folder: &Folder, script: &str) -> Ran {
+    let launch = match cfg!(feature = "mpi") {
+        true => r#"command mpirun --allow-run-as-root --oversubscribe --timeout 200 "$@""#,
+        false => r#""${@:3}""#,
+    };
+    let start = format!(
+        r#"set -o pipefail; PATH=${{0%/*}}:$PATH; mpirun() {{ {launch}; }}; srun() {{ mpirun -n 2 "${{@:2}}"; }}"#
+    );
+    let mut shell = Command::new("bash");
+    shell.args([
+        "-c",
+        &format!("{start}\n{script}"),
+        env!("CARGO_BIN_EXE_cellmill"),
+    ]);
+    Ran::of(shell.current_dir(folder.path(".")))
+}
+
+fn has_launcher() -> bool {
+    let has_mpirun = || Command::new("mpirun").arg("--version").output().is_ok();
+    !cfg!(feature = "mpi") || require(has_mpirun(), "mpirun")
 }
 
 /// The same command with less to do.
 fn shortened(line: &str) -> String {
-    // Checking the whole catalogue would take a minute, and other tests do that.
-    let line = line.replace("bench --all", "bench caves");
+    if let Some((launcher, rest)) = line
+        .split_once(" cellmill ")
+        .filter(|it| it.0.starts_with("mpirun"))
+    {
+        return format!(
+            "{launcher} cellmill {}",
+            &shortened(&format!("cellmill {rest}"))[9..]
+        );
+    }
     let mut words = Vec::from_iter(line.split_whitespace().map(String::from));
     let model = words.get(2).and_then(|it| Model::builtin(it).ok());
     let size = model
@@ -124,30 +225,16 @@ fn shortened(line: &str) -> String {
 fn every_command_that_is_shown_runs() {
     let has_ffmpeg = Command::new("ffmpeg").arg("-version").output().is_ok();
     let has_golly = Path::new("/usr/share/golly/Rules").exists();
-    if !has_gpu() || !require(has_ffmpeg, "ffmpeg") || !require(has_golly, "Golly's rules") {
+    let has_man = Command::new("man").arg("--version").output().is_ok();
+    let has_tools = require(has_ffmpeg, "ffmpeg") && require(has_man, "man") && has_launcher();
+    if !has_gpu() || !has_tools || !require(has_golly, "Golly's rules") {
         return;
     }
-    let pages = std::fs::read_dir(format!("{ROOT}/docs")).unwrap();
-    let pages = pages.map(|it| it.unwrap().path());
-    let pages = pages.chain([Path::new(ROOT).join("README.md")]);
-    // The tutorial has a test of its own.
-    let pages = pages
-        .filter(|it| it.extension().is_some_and(|it| it == "md") && !it.ends_with("tutorial.md"));
-    let helps = "run play sweep check describe compile bench cdpp man completions".split(' ');
-    let helps = helps
-        .chain([""])
-        .map(|it| Folder::new().succeed(&format!("{it} --help")).stdout);
-    let texts = pages
-        .map(|it| std::fs::read_to_string(it).unwrap())
-        .chain(helps);
     let (mut count, mut failures) = (0, String::new());
-    for lines in texts.map(|it| commands(&it)).filter(|it| !it.is_empty()) {
+    for lines in commands(Runner::Shell) {
         let folder = users_folder();
         for line in lines.iter().map(|it| shortened(it)) {
-            let script = format!("set -o pipefail; cellmill() {{ \"$0\" \"$@\"; }}; {line}");
-            let mut shell = Command::new("bash");
-            shell.args(["-c", &script, env!("CARGO_BIN_EXE_cellmill")]);
-            let ran = Ran::of(shell.current_dir(folder.path(".")));
+            let ran = shell(&folder, &line);
             count += 1;
             if ran.status != Some(0) {
                 failures += &format!("{line}\n{}\n", ran.stderr);
@@ -156,6 +243,29 @@ fn every_command_that_is_shown_runs() {
     }
     assert!(failures.is_empty(), "{failures}");
     assert!(count > 100, "only {count} were found");
+}
+
+#[test]
+fn the_slurm_script_goes_on_from_its_snapshot_when_it_is_requeued() {
+    let page = std::fs::read_to_string(format!("{ROOT}/docs/cluster.md")).unwrap();
+    let script = page
+        .split("```sh\n#!")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    let script = script.replace("1048576", "64").replace("1000000", "5");
+    let (folder, script) = (
+        Folder::new(),
+        format!("SLURM_SUBMIT_DIR=$PWD SLURM_JOB_ID=7 #!{script}"),
+    );
+    for generation in [5, 10].into_iter().filter(|_| has_gpu() && has_launcher()) {
+        let ran = shell(&folder, &script);
+        assert_eq!(ran.status, Some(0), "{}", ran.stderr);
+        let snapshot = cellmill::Snapshot::open(folder.path("life-7.snapshot"));
+        assert_eq!(snapshot.unwrap().generation(), generation);
+    }
 }
 
 #[test]

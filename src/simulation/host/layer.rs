@@ -11,18 +11,23 @@ use crate::{Axis, Error, Result, View};
 /// A texel is a cell. Hexagons come in their axial coordinates, for the host to shear. A 3-D grid
 /// fills a 3-D texture, or a 2-D one with a [slice](Self::slice).
 ///
-/// ```no_run
+/// ```
 /// use cellmill::{Layer, Model, Simulation, wgpu};
 ///
-/// # fn host(device: &wgpu::Device, queue: &wgpu::Queue) -> cellmill::Result<()> {
-/// let model = Model::builtin("terrain")?;
-/// let mut sim = Simulation::builder(&model).device(device, queue).build()?;
-/// let minimap = Layer::field("height").colormap("viridis").stride(4);
+/// # let adapter = pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default()));
+/// # if adapter.is_err() && std::env::var_os("CI").is_none() {
+/// #     eprintln!("SKIPPED the example of `Layer`: it needs a GPU adapter");
+/// #     return Ok(());
+/// # }
+/// # let (device, queue) = &pollster::block_on(adapter?.request_device(&Default::default()))?;
+/// let model = Model::builtin("sandpile")?;
+/// let mut sim = Simulation::builder(&model).size([128, 128]).device(device, queue).build()?;
+/// let minimap = Layer::field("grains").colormap("viridis").stride(4);
 /// let texture = sim.texture(&minimap)?;
 /// sim.step(10)?;
 /// sim.draw(&minimap, &texture)?;
-/// # Ok(())
-/// # }
+/// assert_eq!(texture.width(), 32);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]

@@ -51,9 +51,11 @@ use crate::{Result, Value};
 ///
 /// A setting that means nothing for a file is ignored.
 ///
-/// ```no_run
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # std::env::set_current_dir(&folder).unwrap();
 /// # use cellmill::{Model, Output, Simulation, Target};
-/// # let mut sim = Simulation::builder(&Model::builtin("terrain")?).build()?;
+/// # let mut sim = Simulation::builder(&Model::builtin("terrain")?).size([64, 64]).build()?;
 /// let file = |name| Output::new(name).field("height").target(Target::Unreal);
 /// sim.save(file("height.png"))?;
 /// sim.save(file("normals.png").normals())?;

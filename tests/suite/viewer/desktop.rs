@@ -78,8 +78,13 @@ impl Desktop {
 
     /// Starts the command, and gives its window the keyboard once it has this title.
     pub fn open(&mut self, arguments: &str, title: &str) {
+        self.open_until(arguments, |seen| seen == title);
+    }
+
+    /// The same, for any title of some kind.
+    pub fn open_until(&mut self, arguments: &str, is_ready: impl Fn(&str) -> bool) {
         self.viewer = Some(Owned(self.command(arguments).spawn().unwrap()));
-        self.await_title(title);
+        self.await_eq(None, |it| Some(it.title()).filter(|title| !is_ready(title)));
         self.xdotool("search --sync --onlyvisible --name cellmill windowfocus --sync");
     }
 
@@ -119,13 +124,15 @@ impl Desktop {
         }
     }
 
+    pub fn title(&self) -> String {
+        let named = self.tool("xdotool", "search --name cellmill getwindowname");
+        let title = String::from_utf8_lossy(&named.stdout);
+        title.trim().trim_end_matches(" - cellmill").to_owned()
+    }
+
     #[track_caller]
     pub fn await_title(&mut self, title: &str) {
-        self.await_eq(title.to_owned(), |desktop| {
-            let named = desktop.tool("xdotool", "search --name cellmill getwindowname");
-            let title = String::from_utf8_lossy(&named.stdout);
-            title.trim().trim_end_matches(" - cellmill").to_owned()
-        });
+        self.await_eq(title.to_owned(), Self::title);
     }
 
     pub fn shot(&self) -> Shot {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use cellmill::{EngineKind, Model, Simulation};
 
 use super::desktop::{Desktop, Shot};
+use crate::manual::{Runner, commands, users_folder};
 use crate::support::{Folder, assert_has};
 
 /// Colors that nothing else in the window has: of an empty cell, and of a full one.
@@ -244,4 +245,23 @@ fn with_no_adapter_or_a_bad_option_there_is_one_error() {
     assert_fails(&mut unknown, 1, "matches `abacus`");
     let mut misspelt = desktop.command("view life --set densty=0.1");
     assert_fails(&mut misspelt, 1, "did you mean `density`?");
+}
+
+#[test]
+fn every_command_that_is_shown_opens_its_window() {
+    let mut lines = commands(Runner::Viewer).concat();
+    lines.sort();
+    lines.dedup();
+    assert!(lines.len() > 4, "{lines:?}");
+    for line in lines {
+        let Some(mut desktop) = Desktop::new() else {
+            return;
+        };
+        desktop.folder = users_folder();
+        desktop.open_until(&line["cellmill ".len()..], |title| {
+            let is_going = title.ends_with("(running)") || title.contains("(paused at ");
+            title == "Open a model" || (is_going && !title.contains("error"))
+        });
+        desktop.quit();
+    }
 }
