@@ -71,7 +71,7 @@ pub fn report(words: &[String]) -> Result<()> {
 mod ranks {
     use std::process::Command;
 
-    use cellmill::{Ranks, Size};
+    use cellmill::{Output, Ranks, Size};
 
     use super::*;
 
@@ -84,15 +84,23 @@ mod ranks {
     /// The rows of Life's halo, and the generations that it lasts, in a thin slab and in a thick one.
     const HALOS: (f64, f64) = (16.0, 192.0);
 
-    /// Each rank prints its peak megabytes, and rank 0 the seconds of a generation too.
+    /// Each rank prints its peak megabytes, and rank 0 the seconds of a generation too. `name` is a model of the
+    /// catalogue, a CD++ model's file, or a picture for Life to start from.
     pub fn child(name: &str, size: Size, steps: u64) -> Result<()> {
-        let (ranks, model) = (Ranks::join()?, Model::builtin(name));
+        let (ranks, is_picture) = (Ranks::join()?, name.ends_with(".png"));
+        let model = match name.ends_with(".ma") {
+            true => Model::open(name),
+            false => Model::builtin(if is_picture { "life" } else { name }),
+        };
         if ranks.index() > 0 {
             ranks.serve(model);
         } else {
-            let builder = Simulation::builder(&model?)
+            let mut builder = Simulation::builder(&model?)
                 .size(size)
                 .engine(EngineKind::Cpu);
+            if is_picture {
+                builder = builder.start_file(None, name);
+            }
             let mut sim = builder.threads(1).ranks(&ranks).build()?;
             sim.step(16)?;
             println!(
@@ -129,6 +137,42 @@ mod ranks {
         };
         let figures = figure("time ").zip(figure("peak ")).map(Into::into);
         figures.ok_or_else(|| String::from_utf8_lossy(&output.stderr).into())
+    }
+
+    /// What the largest of four ranks takes of worlds whose start is as large as they are.
+    fn starts() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let path = |name| folder.path().join(name).display().to_string();
+        let life = Simulation::builder(&Model::builtin("life")?).size([32_768, 32_768]);
+        let output = Output::new(path("soup.png")).field("alive");
+        life.engine(EngineKind::Cpu)
+            .set("density", 0.001)
+            .build()?
+            .save(output)?;
+        let values = (0..2048 * 2048).map(|cell| format!("{}\n", cell % 997));
+        std::fs::write(path("heat.map"), String::from_iter(values))?;
+        let heat = "[top]\ncomponents : heat\n[heat]\ntype : cell\ndim : (2048,2048)\ndelay : transport\n\
+            border : wrapped\ndefaultDelayTime : 10\nneighbors : (-1,0) (0,0) (0,1)\ninitialValue : 0\n\
+            initialMapValue : heat.map\nlocalTransition : mix\n[mix]\n\
+            rule : { ((-1,0) + (0,0) + (0,1)) / 3 } 10 { t }\n";
+        std::fs::write(path("heat.ma"), heat)?;
+        let [_, idle] = job(4, "life", "256x256", 1)?;
+        println!("a rank with next to no cells takes {idle:.0} MB");
+        for (what, name, size) in [
+            ("life from a PNG", path("soup.png"), "32768x32768"),
+            ("the levels of terrain", "terrain".into(), "2049x2049"),
+            (
+                "a CD++ model in doubles, from a .map",
+                path("heat.ma"),
+                "2048x2048",
+            ),
+        ] {
+            let ([_, one], [_, four]) = (job(1, &name, size, 1)?, job(4, &name, size, 1)?);
+            println!(
+                "{what} at {size}: the largest of four ranks takes {four:.0} MB, against {one:.0}"
+            );
+        }
+        Ok(())
     }
 
     /// The seconds that a trade of Life's halos adds, on slabs of 64 rows.
@@ -193,6 +237,9 @@ mod ranks {
                     "{name} at {size}: two ranks are {speed:.2} times as fast as one (target 1.6), with {two:.0} MB each against {one:.0}"
                 );
             }
+        }
+        if is_wanted("starts") {
+            starts()?;
         }
         if is_wanted("scaling") {
             let (fixed, width) = (trade(256, 96_000)?, 1 << 20);

@@ -1,5 +1,6 @@
 //! Sizes, boundaries and cells in host memory.
 
+mod bands;
 mod domain;
 mod memory;
 mod patch;
@@ -7,6 +8,9 @@ mod surface;
 mod values;
 mod zones;
 
+pub(crate) use bands::{Bands, Store};
+#[cfg(feature = "mpi")]
+pub(crate) use bands::{Depot, Receipt};
 pub(crate) use domain::Domain;
 pub use domain::{Boundary, Size};
 pub(crate) use memory::ensure_memory;

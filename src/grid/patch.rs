@@ -96,6 +96,16 @@ impl Rect {
             })
         })
     }
+
+    /// Splits across an axis alone, in order, into boxes of about [`Self::BAND`] cells or the least there can
+    /// be. Along x that is a word of bits.
+    pub fn slices(self, axis: usize) -> impl Iterator<Item = Self> {
+        let (along, grain) = (self.along(axis), if axis == 0 { 32 } else { 1 });
+        let each = self.with(axis, 0..1).cells().max(1);
+        let step = (Self::BAND as u64 / each).max(1).next_multiple_of(grain);
+        let starts = along.clone().step_by(step as usize);
+        starts.map(move |start| self.with(axis, start..along.end.min(start + step as i64)))
+    }
 }
 
 /// One field's codes (see `Field::encode`) over a rectangle, in as few bits as is convenient.

@@ -1,18 +1,16 @@
 //! Figures for each cell of a world, as a world of their own that lies on the same map.
 
-use std::sync::Arc;
-
 use super::choice::{self, Wishes};
 use super::start::{Supplied, pack};
 use super::{Builder, EngineKind, Setup, Simulation};
-use crate::grid::{Patch, Rect};
+use crate::grid::{Bands, Rect, Store};
 use crate::{Grid, Model, Result};
 
 /// A world's grid, its place on the Earth and its nodata.
 #[derive(Clone)]
 pub(crate) struct Backdrop {
     setup: Setup,
-    mask: Arc<[Patch]>,
+    mask: Bands,
 }
 
 impl Simulation {
@@ -25,7 +23,7 @@ impl Simulation {
         let bands = self.setup.mask().into_iter().flat_map(bands);
         let mask = bands.map(|(mask, band)| self.chosen.engine.read(mask, band));
         Ok(Backdrop {
-            mask: mask.collect::<Result<_>>()?,
+            mask: Store::default().gather(mask)?,
             setup: self.setup.clone(),
         })
     }
@@ -50,7 +48,8 @@ impl Backdrop {
         let (mut setup, _) = builder.run_levels(&mut Vec::new())?;
         setup.inherit_map(&self.setup)?;
         let bands = pack(values, &setup.program.fields[0], Rect::whole(size))?;
-        let mask = setup.mask().map(|field| (field, self.mask.to_vec()));
+        let bands = Store::default().gather(bands.into_iter().map(Ok))?;
+        let mask = setup.mask().map(|field| (field, self.mask.clone()));
         let supplied = [(0, bands)]
             .into_iter()
             .chain(mask)

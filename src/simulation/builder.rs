@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::check::{Comparison, compare};
 use super::choice::{self, Wishes, choose};
 use super::snapshot::Resumed;
-use super::start::{Source, Supplied};
+use super::start::{Source, Supplied, supply};
 use super::{EngineKind, Setup, Simulation, map, plane, timed};
+use crate::engine::Engine;
 use crate::{Boundary, Grid, Model, Result, Scalar, Size, Value};
 
 /// The choices for a [`Simulation`]. Mistakes in any of them are reported by [`Self::build`].
@@ -167,7 +168,10 @@ impl Builder {
         let (mut setup, supplied) = self.run_levels(&mut notes)?;
         let margin = self.margin(&setup);
         let chosen = match self.model.is_timed() {
-            true => timed::start(&self.model, &setup, &self.wishes, supplied)?,
+            true => {
+                let fill = |engine: &mut dyn Engine| supply(engine, &setup.program, &supplied);
+                timed::start(&self.model, &setup, &self.wishes, Box::new(fill))?
+            }
             false if setup.plane.is_some() => plane::start(&mut setup, &self.wishes, supplied)?,
             false => choice::start(&setup, &self.wishes, supplied)?,
         };

@@ -9,7 +9,7 @@ use crate::engine::events::{self, Events};
 use crate::engine::joined::Joined;
 use crate::engine::reference::Reference;
 use crate::engine::{Adapter, Engine, cpu};
-use crate::grid::{Domain, Seams, ensure_memory};
+use crate::grid::{Domain, Seams, Store, ensure_memory};
 use crate::plan::Plan;
 use crate::program::Program;
 use crate::{Error, Result};
@@ -91,6 +91,15 @@ impl Wishes {
         return self.ranks.is_some();
         #[cfg(not(feature = "mpi"))]
         false
+    }
+
+    /// Where cells wait that are on no engine.
+    pub fn store(&self) -> Store {
+        #[cfg(feature = "mpi")]
+        if let Some(ranks) = &self.ranks {
+            return ranks.store();
+        }
+        Store::default()
     }
 
     /// The same, for work that this process does by itself.
@@ -182,8 +191,8 @@ fn first_choice(
         let mut marks = vec![false; setup.program.fields.len()];
         supplied.iter().for_each(|it| marks[it.field] = true);
         let engine = sparse(plan.clone(), wishes)?;
-        let bands = supplied.iter().flat_map(|it| &it.bands);
-        let tiles = bands.map(|band| costs.tiles_of(band.rect)).sum::<f64>()
+        let bands = supplied.iter().flat_map(|it| it.bands.rects());
+        let tiles = bands.map(|rect| costs.tiles_of(rect)).sum::<f64>()
             + engine.first_tiles(setup.inputs(0), &marks) as f64;
         if costs.favors_events(tiles) {
             return Ok((on_events(engine, "nearly all of the grid is empty"), None));

@@ -387,7 +387,7 @@ impl Setup {
     /// Gives a field's default to the cells of a patch that are outside the world on `engine`.
     fn blank(&self, engine: &mut dyn Engine, patch: &mut Patch, field: &Field) -> Result<()> {
         if let Some(mask) = self.mask() {
-            start::stamp(patch, &[engine.read(mask, patch.rect)?], field);
+            start::stamp(patch, &engine.read(mask, patch.rect)?, field);
         }
         Ok(())
     }

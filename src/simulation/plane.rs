@@ -208,7 +208,8 @@ pub(super) fn start(setup: &mut Setup, wishes: &Wishes, supplied: Vec<Supplied>)
     let corner = setup.plane.map_or([0; 3], |plane| plane.start.origin);
     let mut budget = Budget::new(wishes.memory_budget);
     for Supplied { field, bands } in with_init(&bounded, &on_events, supplied)? {
-        for mut band in bands {
+        for band in bands.drain() {
+            let mut band = band?;
             band.rect = band.rect.moved(corner);
             chosen.engine.write(field, &band)?;
             budget.allow(chosen.engine.state_bytes(), 0)?;
@@ -242,7 +243,7 @@ fn with_init(setup: &Setup, wishes: &Wishes, mut supplied: Vec<Supplied>) -> Res
         ensure_memory(cells / 8 * bits, "the start")?;
         let bands = boxes.iter().flat_map(|rect| rect.bands(Rect::BAND));
         let bands = bands.map(|band| engine.read(field, band));
-        let bands = bands.collect::<Result<_>>()?;
+        let bands = wishes.store().gather(bands)?;
         supplied.push(Supplied { field, bands });
     }
     Ok(supplied)

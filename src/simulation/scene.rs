@@ -86,7 +86,7 @@ impl Cells for Live<'_> {
 
     #[cfg(feature = "mpi")]
     fn leader(&mut self) -> Option<&mut super::ranks::Leader> {
-        self.0.as_spread()?.downcast_mut()
+        super::ranks::leader(self.0)
     }
 
     fn colors(&mut self, inputs: Inputs, color: &Formula, rect: Rect) -> Result<Option<Vec<u32>>> {

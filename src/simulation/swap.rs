@@ -226,10 +226,11 @@ impl Simulation {
             to,
             &choice.parts,
         )?;
-        for Supplied { field, bands } in &mut new.supplied {
-            for band in bands {
-                self.setup.blank(from, band, &program.fields[*field])?;
-                to.write(*field, band)?;
+        for Supplied { field, bands } in new.supplied {
+            for band in bands.drain() {
+                let mut band = band?;
+                self.setup.blank(from, &mut band, &program.fields[field])?;
+                to.write(field, &band)?;
             }
         }
         to.init(new.setup.inputs(0), &new.marks)?;

@@ -119,11 +119,16 @@ mod ranks {
         let folder = Folder::new();
         folder.write("life.ma", crate::synchronous::glider());
         folder.succeed("run life --size 70x301 --steps 0 --out start.npy");
+        folder.write("heat.ma", crate::synchronous::heat());
+        folder.succeed("run life --size 70x301 --steps 0 --out alive=start.png");
         let runs = [
             "forest-fire --size 150x301 --steps 60 --every 20 --measures N/m.csv --out N/%02d.npy --out N/a.png",
             "life --init start.npy --steps 100 --out N/b.npy",
             "sandpile --size 61x61 --set heap=3000 --until-stable --out N/c.npy",
-            "life.ma --steps 9 --out N/d.csv",
+            "life.ma --steps 9 --out N/d.csv --out N/d.npy",
+            "heat.ma --steps 9 --out N/e.npy",
+            "life --init start.png --steps 30 --out N/f.npy",
+            "terrain --size 65x130 --out height=N/g.npy",
         ];
         if !has_mpirun() {
             return;
@@ -137,7 +142,7 @@ mod ranks {
                 Vec::from_iter(folder.names(&name).into_iter().map(read)),
             )
         });
-        assert_eq!(one.1.len(), 9);
+        assert_eq!(one.1.len(), 13);
         assert_eq!([&one.0, &one.0], [&two.0, &three.0]);
         assert!(one == two && one == three, "the files differ");
     }

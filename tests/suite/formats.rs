@@ -78,6 +78,27 @@ fn npy_of_any_numeric_type_and_byte_order_is_read() {
 }
 
 #[test]
+fn a_large_npy_in_fortran_order_has_every_cell_in_its_place() {
+    let folder = Folder::new();
+    let data = Vec::from_iter((0..2_400_000).map(|it: usize| (it % 251) as u8));
+    for (grid, shape, size) in [
+        ("9x9", "(1500, 1600)", &[1600, 1500][..]),
+        ("9x9x9", "(200, 300, 40)", &[40, 300, 200]),
+    ] {
+        let path = folder.write("a.npy", npy("'|u1'", "True", shape, &data));
+        let size = cellmill::Size::try_from(size).unwrap();
+        let [_, height, depth] = [0, 1, 2].map(|it| size.sides().get(it).map_or(1, |&it| it));
+        let expected = Grid::from_fn(size, |[x, y, z]| {
+            f64::from(data[(x * height + y) * depth + z])
+        });
+        assert!(
+            load(grid, "int(0..=255)", &path).unwrap() == expected,
+            "{shape}"
+        );
+    }
+}
+
+#[test]
 fn npy_in_fortran_order_has_its_first_axis_fastest() {
     let (folder, data) = (Folder::new(), Vec::from_iter(0..24));
     let path = folder.write("a.npy", npy("'|u1'", "True", "(4, 6)", &data));

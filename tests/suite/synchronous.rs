@@ -1,6 +1,7 @@
 //! CD++ models that are plain synchronous automata, on the fast engines. The timed reference, which
 //! knows nothing of generations, says what they must do.
 
+mod author;
 mod corpus;
 mod random;
 
@@ -29,10 +30,18 @@ fn text(keys: &str, rules: &str) -> String {
 }
 
 /// Life with a glider, on a grid that three ranks can share.
+#[cfg(all(feature = "mpi", unix))]
 pub fn glider() -> String {
     let rows =
         "initialRowValue : 1 00100000\ninitialRowValue : 2 00010000\ninitialRowValue : 3 01110000";
     text(rows, LIFE).replace("(6,8)", "(60,8)")
+}
+
+/// Heat that spreads from the same cells, which needs doubles.
+#[cfg(all(feature = "mpi", unix))]
+pub fn heat() -> String {
+    let rule = "rule : { ((-1,0) + (0,1) + (1,0)) / 3 } 100 { t }";
+    glider().replace(LIFE, rule)
 }
 
 fn model(keys: &str, rules: &str) -> Model {

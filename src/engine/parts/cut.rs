@@ -33,7 +33,7 @@ pub(crate) struct Cut {
 
 /// Cells that one slab owns, and that another holds `shift` further along the axis.
 #[derive(Clone, Copy)]
-pub(super) struct Route {
+pub(crate) struct Route {
     pub from: usize,
     pub to: usize,
     pub rect: Rect,
@@ -53,28 +53,17 @@ impl Cut {
         };
         let reaches: Vec<_> = program.stages.iter().enumerate().map(reach).collect();
         let (each, sight) = (reaches.iter().sum::<usize>(), plan.reach(1)[axis] as usize);
-        let side = domain.size.extent()[axis];
-        let ends = starts[1..].iter().chain([&side]);
-        let owns = starts
-            .iter()
-            .zip(ends)
-            .map(|(&start, &end)| start as i64..end as i64);
         let mut cut = Self {
-            owns: owns.collect(),
-            halo: 0,
-            domain,
-            axis,
             reaches,
             sight,
+            ..Self::bare(domain, axis, starts, 0)
         };
         for lasting in LASTING
             .into_iter()
             .filter(|&it| it == 1 || it * each <= deepest)
         {
             cut.halo = sight.max(lasting * each);
-            // A slab that met itself around a torus would count some rows twice.
-            let mut helds = (0..starts.len()).map(|slab| cut.held(slab));
-            if helds.all(|held| held.end - held.start <= side as i64) {
+            if cut.is_sound() {
                 return Ok(cut);
             }
         }
@@ -84,11 +73,46 @@ impl Cut {
         )))
     }
 
-    /// Up to `count` slabs of about one size, unless the world is too small to be cut. The default axis is
-    /// the last, or the longest if the last is short.
+    /// With halos of this depth, for cells that no program steps.
+    pub fn bare(domain: Domain, axis: usize, starts: &[usize], halo: usize) -> Self {
+        let side = domain.size.extent()[axis];
+        let ends = starts[1..].iter().chain([&side]);
+        let owns = starts.iter().zip(ends);
+        Self {
+            owns: owns
+                .map(|(&start, &end)| start as i64..end as i64)
+                .collect(),
+            reaches: Vec::new(),
+            sight: halo,
+            domain,
+            axis,
+            halo,
+        }
+    }
+
+    /// A slab that met itself around a torus would count some rows twice.
+    pub fn is_sound(&self) -> bool {
+        let mut helds = (0..self.owns.len()).map(|slab| self.held(slab));
+        helds.all(|held| held.end - held.start <= self.side())
+    }
+
+    /// Up to `count` slabs of about one size, unless the world is too small to be cut.
     #[cfg(any(feature = "gpu", feature = "mpi"))]
     pub fn even(plan: &mut Plan, axis: Option<usize>, count: usize) -> Option<Self> {
-        let (size, extent) = (plan.layout.domain.size, plan.layout.domain.size.extent());
+        let size = plan.layout.domain.size;
+        let (axis, starts) = Self::even_starts(size, axis, count)?;
+        let deepest = USUAL_HALO.max(size.extent()[axis] / starts.len() / THICKNESS);
+        Self::new(plan, axis, &starts, deepest).ok()
+    }
+
+    /// The axis and the starts of those slabs. The default axis is the last, or the longest if the last is short.
+    #[cfg(any(feature = "gpu", feature = "mpi"))]
+    pub fn even_starts(
+        size: crate::Size,
+        axis: Option<usize>,
+        count: usize,
+    ) -> Option<(usize, Vec<usize>)> {
+        let extent = size.extent();
         let longest = (0..3).max_by_key(|&axis| extent[axis]);
         let last = Some(size.last_axis()).filter(|&it| extent[it] >= 16 * count);
         let axis = axis.or(last).or(longest)?;
@@ -99,9 +123,8 @@ impl Cut {
         } else {
             1
         };
-        let starts = Vec::from_iter((0..count).map(|slab| side * slab / count / grain * grain));
-        let deepest = USUAL_HALO.max(side / count / THICKNESS);
-        (count > 1).then(|| Self::new(plan, axis, &starts, deepest).ok())?
+        let starts = (0..count).map(|slab| side * slab / count / grain * grain);
+        (count > 1).then(|| (axis, starts.collect()))
     }
 
     /// What a slab starts on a multiple of: a block, so that its blocks are the world's; or along x a word,
@@ -136,7 +159,7 @@ impl Cut {
     }
 
     /// Where the cells of every halo come from, slab by slab.
-    pub(super) fn routes(&self) -> Vec<Route> {
+    pub fn routes(&self) -> Vec<Route> {
         let (mut routes, whole) = (Vec::new(), Rect::whole(self.domain.size));
         for (to, own) in self.owns.iter().enumerate() {
             let held = self.held(to);

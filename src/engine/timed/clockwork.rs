@@ -10,7 +10,7 @@ use super::{Kept, Timed};
 use crate::devs::{Clock, Event, Nanos, Observer, System, later, nanos};
 use crate::engine::reference::Reference;
 use crate::engine::{Engine, Slot};
-use crate::grid::{Domain, Patch, Rect, Zones};
+use crate::grid::{Domain, Patch, Rect, Store, Zones};
 use crate::program::{Inputs, Measure, Pass, Program, Total};
 use crate::{Error, Result};
 
@@ -153,7 +153,7 @@ impl<F: Face> Engine for Clockwork<F> {
 
     fn save(&mut self, slot: Slot) -> Result<()> {
         let (fields, size) = (self.program.fields.len(), self.domain.size);
-        self.saved[slot as usize] = Kept::of(self, fields, size)?;
+        self.saved[slot as usize] = Kept::of(self, fields, size, &Store::default())?;
         Ok(())
     }
 
@@ -162,9 +162,8 @@ impl<F: Face> Engine for Clockwork<F> {
     }
 
     fn changes(&mut self, slot: Slot) -> Result<Zones> {
-        let (fields, size) = (self.program.fields.len(), self.domain.size);
-        let now = Kept::of(self, fields, size)?;
-        Ok(self.saved[slot as usize].changes(&now, size))
+        let (saved, size) = (self.saved[slot as usize].clone(), self.domain.size);
+        saved.changes(self, size)
     }
 
     fn as_timed(&self) -> Option<&dyn Timed> {

@@ -2,32 +2,32 @@
 
 use crate::Result;
 use crate::engine::Engine;
-use crate::grid::{Patch, Rect, Size, Zones};
+use crate::grid::{Bands, Rect, Size, Store, Zones};
 
 /// Each field's bands.
-#[derive(Default)]
-pub(crate) struct Kept(Vec<Patch>);
+#[derive(Clone, Default)]
+pub(crate) struct Kept(Vec<Bands>);
 
 impl Kept {
-    pub fn of(engine: &mut dyn Engine, fields: usize, size: Size) -> Result<Self> {
+    pub fn of(engine: &mut dyn Engine, fields: usize, size: Size, store: &Store) -> Result<Self> {
         let bands = |field| {
-            Rect::whole(size)
-                .bands(Rect::BAND)
-                .map(move |band| (field, band))
+            let bands = Rect::whole(size).bands(Rect::BAND);
+            store.gather(bands.map(|band| engine.read(field, band)))
         };
-        let bands = (0..fields).flat_map(bands);
-        let patches = bands.map(|(field, band)| engine.read(field, band));
-        patches.collect::<Result<_>>().map(Self)
+        (0..fields).map(bands).collect::<Result<_>>().map(Self)
     }
 
-    /// The zones in which a later copy differs.
-    pub fn changes(&self, later: &Self, size: Size) -> Zones {
+    /// The zones in which the engine's cells now differ.
+    pub fn changes(&self, engine: &mut dyn Engine, size: Size) -> Result<Zones> {
         let mut zones = Zones::new(size);
-        for (then, now) in self.0.iter().zip(&later.0) {
-            for place in now.differences(then) {
-                zones.mark(now.rect.position(place).map(|at| at as usize));
+        for (field, bands) in self.0.iter().enumerate() {
+            for then in bands.iter() {
+                let then = then?;
+                for place in engine.read(field, then.rect)?.differences(&then) {
+                    zones.mark(then.rect.position(place).map(|at| at as usize));
+                }
             }
         }
-        zones
+        Ok(zones)
     }
 }

@@ -28,7 +28,7 @@ pub(crate) fn write(path: &Path, [width, height]: [usize; 2], heights: &[f32]) -
 }
 
 /// Reads the gray or red channel, or else the only one.
-pub(super) fn read(path: &Path) -> Result<Grid<f32>> {
+pub(crate) fn read(path: &Path) -> Result<Grid<f32>> {
     let broken = |cause| Error::file(path, format!("cannot be read as a whole EXR file: {cause}"));
     let meta = MetaData::read_from_buffered(open(path)?, false).map_err(broken)?;
     let [header] = &meta.headers[..] else {

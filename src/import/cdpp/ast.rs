@@ -1,9 +1,10 @@
 //! A CD++ model once it has been read and checked: every name is an index, every file has been
-//! loaded, and arithmetic on constants is done.
+//! checked, and arithmetic on constants is done.
 //!
 //! Coordinates are in the order of `dim`: row, column, plane and so on. Times are in nanoseconds.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::operator::{Binary, Connective, Predicate, Relation, Unary};
@@ -63,6 +64,7 @@ pub(crate) struct Generator {
 
 /// A cell space.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Space {
     pub name: String,
     pub place: Place,
@@ -100,6 +102,7 @@ pub(crate) struct Space {
 
 /// What a space holds at first. A cell is given by its place in cell order under the file's `dim`.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Start {
     /// The file's `dim`.
     pub dim: Vec<usize>,
@@ -107,14 +110,26 @@ pub(crate) struct Start {
     pub value: f64,
     /// In order, each cell once.
     pub cells: Vec<(usize, f64)>,
+    /// More cells, which override those, and are too many to hold. They are read again when they are needed.
+    pub file: Option<Listing>,
     /// The state variables of every cell that is not listed.
     pub variables: Vec<f64>,
     /// In order, each cell once.
     pub cell_variables: Vec<(usize, Vec<f64>)>,
 }
 
+/// A file of values.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Listing {
+    pub path: PathBuf,
+    /// Whether it has a line for every cell, and not `(r,c) = ...` for some.
+    pub is_map: bool,
+}
+
 /// A box of cells with rules of their own. It is not empty, and lies within the space.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Zone {
     pub section: usize,
     pub first: Vec<usize>,
@@ -124,6 +139,7 @@ pub(crate) struct Zone {
 
 /// A link from one of [`Space::inputs`] to a cell.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Inlet {
     pub input: usize,
     pub cell: Vec<usize>,
@@ -135,6 +151,7 @@ pub(crate) struct Inlet {
 
 /// A link from a cell to one of [`Space::outputs`].
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Outlet {
     pub output: usize,
     pub cell: Vec<usize>,
@@ -146,6 +163,7 @@ pub(crate) struct Outlet {
 
 /// Rules, of which the first whose condition is true applies.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Section {
     pub name: String,
     pub place: Place,
@@ -157,6 +175,7 @@ pub(crate) struct Section {
 
 /// Its parts are in the order of their evaluation.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Rule {
     pub place: Place,
     pub condition: Test,
@@ -170,6 +189,7 @@ pub(crate) struct Rule {
 
 /// An expression whose value is a number, or NaN for `?`.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Real {
     Number(f64),
     /// One of [`Space::ports`] of one of [`Space::neighbors`].
@@ -209,6 +229,7 @@ pub(crate) enum Real {
 
 /// An expression whose value is true, false or undefined.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Test {
     True,
     Not(Box<Test>),
@@ -302,12 +323,6 @@ impl Space {
         (self.local.is_none() && search(&mut cell, 0, &self.dim, zones)).then_some(cell)
     }
 
-    /// The cells that do not start at [`Start::value`], each by its place in cell order.
-    pub fn start_cells(&self) -> impl Iterator<Item = (usize, f64)> {
-        let cells = self.start.cells.iter();
-        cells.filter_map(|&(index, value)| Some((self.moved(index)?, value)))
-    }
-
     /// The cells that do not start with [`Start::variables`].
     pub fn start_variables(&self) -> impl Iterator<Item = (usize, &[f64])> {
         let cells = self.start.cell_variables.iter();
@@ -315,7 +330,7 @@ impl Space {
     }
 
     /// Where a cell of the file's space is in this one, which may have another size.
-    fn moved(&self, index: usize) -> Option<usize> {
+    pub(super) fn moved(&self, index: usize) -> Option<usize> {
         if self.dim == self.start.dim {
             return Some(index);
         }

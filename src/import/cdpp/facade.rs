@@ -75,20 +75,12 @@ impl Facade {
 
     /// Leaves every cell of the grid at `initialValue`, for the caller to start.
     pub fn clear_start(&mut self) {
-        self.space_mut().start.cells = Vec::new();
+        let start = &mut self.space_mut().start;
+        (start.cells, start.file) = (Vec::new(), None);
     }
 
     pub fn domain(&self) -> Domain {
-        let Space { dim, wrapped, .. } = &**self.space();
-        let sides = [dim[1], dim[0], dim[2..].iter().product()];
-        Domain {
-            size: Size::from_sides(&sides[..dim.len().min(3)]).expect("two or three sides"),
-            boundary: if *wrapped {
-                Boundary::Wrap
-            } else {
-                Boundary::Fixed
-            },
-        }
+        self.space().domain()
     }
 
     /// Gives the grid another size and border, as if the file had said so. All that names a cell
@@ -164,7 +156,7 @@ impl Facade {
                 "the zones of [{name}] keep their coordinates, but those that span an axis still do"
             ));
         }
-        if space.start_cells().count() < space.start.cells.len() {
+        if space.each_start(|_, _| {})? {
             notes.push(format!(
                 "a {size} grid leaves out some of the initial values of [{name}]"
             ));
@@ -175,23 +167,47 @@ impl Facade {
     /// A program with the grid's fields, colors and measures, and no rule.
     pub fn program(&self) -> Program {
         let space = self.space();
-        let has_namesake = space.ports.iter().any(|port| port == "value");
-        let fields = space.ports.iter().enumerate().map(|(index, port)| Field {
+        let main = main_port(space);
+        Program {
+            measures: measures(main).into(),
+            color: self.palette.as_ref().map(|palette| palette.formula(main)),
+            ..space.program()
+        }
+    }
+}
+
+impl Space {
+    pub fn domain(&self) -> Domain {
+        let dim = &self.dim;
+        let sides = [dim[1], dim[0], dim[2..].iter().product()];
+        Domain {
+            size: Size::from_sides(&sides[..dim.len().min(3)]).expect("two or three sides"),
+            boundary: if self.wrapped {
+                Boundary::Wrap
+            } else {
+                Boundary::Fixed
+            },
+        }
+    }
+
+    /// A program with its fields, and nothing else.
+    pub fn program(&self) -> Program {
+        let has_namesake = self.ports.iter().any(|port| port == "value");
+        let fields = self.ports.iter().enumerate().map(|(index, port)| Field {
             name: if index == 0 && !has_namesake {
                 "value".into()
             } else {
                 port.clone()
             },
             doc: match index {
-                0 => format!("The cells of [{}]. NaN is `?`.", space.name),
+                0 => format!("The cells of [{}]. NaN is `?`.", self.name),
                 _ => format!("The neighbor port `~{port}`."),
             },
             ty: Type::Double,
-            default: high_word(space.start.value),
+            default: high_word(self.start.value),
         });
-        let main = main_port(space);
         Program {
-            doc: format!("A CD++ model, shown by its cell space [{}].", space.name),
+            doc: format!("A CD++ model, shown by its cell space [{}].", self.name),
             domain: self.domain(),
             hex: false,
             tables: Default::default(),
@@ -199,11 +215,11 @@ impl Facade {
             fields: fields.collect(),
             params: Vec::new(),
             requirements: Vec::new(),
-            measures: measures(main).into(),
+            measures: Vec::new(),
             levels: Default::default(),
             init: None,
             stages: Vec::new(),
-            color: self.palette.as_ref().map(|palette| palette.formula(main)),
+            color: None,
             windows: [None; 3],
             timing: Default::default(),
         }

@@ -91,6 +91,7 @@ macro_rules! named {
     ($(#[$doc:meta])* $name:ident { $($variant:ident $word:literal),* $(,)? }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
         pub(crate) enum $name {
             $($variant),*
         }

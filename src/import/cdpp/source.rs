@@ -1,7 +1,7 @@
 //! The files of a model, and places in them.
 
 use std::fmt::{self, Display};
-use std::io::Read;
+use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,13 +10,34 @@ use crate::{Error, Result};
 /// The most bytes in a `.ma` or macro file, and in a model once its macros are expanded.
 pub(super) const MAX_TEXT: usize = 16 << 20;
 
+/// About the most bytes of a file that are read at a time.
+const PIECE: u64 = 1 << 20;
+
 /// A line of a file, counted from 1.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Place {
+    #[cfg_attr(feature = "mpi", serde(with = "shown"))]
     pub file: Arc<Path>,
     pub line: usize,
     /// Where the macro that holds the line was used.
     pub used: Option<Arc<Place>>,
+}
+
+/// A place's file as other ranks are told it: as messages show it, since it need not be UTF-8.
+#[cfg(feature = "mpi")]
+mod shown {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::{Arc, Path, PathBuf};
+
+    pub fn serialize<S: Serializer>(file: &Arc<Path>, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&file.to_string_lossy())
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Arc<Path>, D::Error> {
+        PathBuf::deserialize(from).map(Arc::from)
+    }
 }
 
 impl Place {
@@ -80,31 +101,48 @@ pub(super) fn names_in(folder: &Path) -> impl Iterator<Item = std::ffi::OsString
 
 /// A file's text, in which a byte that is not UTF-8 can only be part of a comment or a name.
 pub(super) fn read(path: &Path, most: usize) -> Result<String> {
-    let mut bytes = Vec::new();
-    let read = crate::formats::open(path)?
-        .take(most as u64 + 1)
-        .read_to_end(&mut bytes);
-    read.map_err(|cause| Error::reading(path, cause))?;
-    if bytes.len() > most {
-        return Err(Error::file(
-            path,
-            format!("it is larger than the limit of {} MiB", most >> 20),
-        ));
+    let mut text = String::new();
+    pieces(path, most, |piece| {
+        text += piece;
+        Ok(())
+    })?;
+    Ok(text)
+}
+
+/// As [`read`], some whole lines at a time.
+pub(super) fn pieces(
+    path: &Path,
+    most: usize,
+    mut take: impl FnMut(&str) -> Result<()>,
+) -> Result<()> {
+    let (mut file, mut bytes) = (
+        crate::formats::open(path)?.take(most as u64 + 1),
+        Vec::new(),
+    );
+    let is_too_long = file
+        .get_ref()
+        .get_ref()
+        .metadata()
+        .is_ok_and(|it| it.len() > most as u64);
+    loop {
+        bytes.clear();
+        let read = file.by_ref().take(PIECE).read_to_end(&mut bytes);
+        let read = read.and_then(|_| file.read_until(b'\n', &mut bytes));
+        read.map_err(|cause| Error::reading(path, cause))?;
+        let problem = if is_too_long || file.limit() == 0 {
+            format!("it is larger than the limit of {} MiB", most >> 20)
+        } else if bytes.contains(&0) {
+            "it is not plain text; if it is UTF-16, save it as UTF-8".into()
+        } else if bytes.trim_ascii_end().contains(&b'\r') && !bytes.contains(&b'\n') {
+            "its lines end in CR alone; save it with LF or CRLF".into()
+        } else if bytes.is_empty() {
+            return Ok(());
+        } else {
+            take(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'))?;
+            continue;
+        };
+        return Err(Error::file(path, problem));
     }
-    if bytes.contains(&0) {
-        return Err(Error::file(
-            path,
-            "it is not plain text; if it is UTF-16, save it as UTF-8",
-        ));
-    }
-    if bytes.trim_ascii_end().contains(&b'\r') && !bytes.contains(&b'\n') {
-        return Err(Error::file(
-            path,
-            "its lines end in CR alone; save it with LF or CRLF",
-        ));
-    }
-    let text = String::from_utf8_lossy(&bytes);
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
 /// A user's word for a message: in backquotes, and not too long.

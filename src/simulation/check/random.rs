@@ -141,7 +141,9 @@ pub(in crate::simulation) fn check_models(
         let setup = Setup::new(program.clone(), domain, rng.u64(..));
         let start = Supplied {
             field: 0,
-            bands: vec![random_patch(&mut rng, &program.fields[0], size)],
+            bands: crate::grid::Store::default()
+                .gather([Ok(random_patch(&mut rng, &program.fields[0], size))])
+                .unwrap(),
         };
         let supplied = Vec::from_iter((rng.u8(..4) == 0).then_some(start));
 

@@ -1,11 +1,13 @@
-//! A field between two phases: packed in host memory, and stretched when another size needs it.
+//! A field between two phases: packed in bands, and stretched when another size needs it.
 //!
 //! Cells are areas that tile the same map at every size. Stretching is done in `f64` in a fixed
 //! order, so it gives the same bits on every host.
 
+use std::collections::VecDeque;
+
 use crate::Result;
 use crate::engine::Engine;
-use crate::grid::{Boundary, Domain, Patch, Rect, Size, ensure_memory};
+use crate::grid::{Bands, Boundary, Domain, Patch, Rect, Size, Store};
 use crate::program::{Field, Type};
 use crate::value::{number_of, word_of};
 
@@ -13,33 +15,39 @@ use crate::value::{number_of, word_of};
 #[derive(Clone)]
 pub(super) struct Layer {
     pub size: Size,
-    pub bands: Vec<Patch>,
+    pub bands: Bands,
 }
 
 /// The cells along a side that make up one cell of another, and their weights.
 type Taps = Vec<(usize, f64)>;
 
-fn ensure_room(size: Size, field: &Field) -> Result<()> {
+fn ensure_room(size: Size, field: &Field, store: &Store) -> Result<()> {
     let what = format!("`{}` on a {size} grid", field.name);
-    ensure_memory(size.cells().saturating_mul(4), &what)
+    store.ensure_room(size.cells().saturating_mul(4), &what)
 }
 
 impl Layer {
-    pub fn read(engine: &mut dyn Engine, index: usize, field: &Field, size: Size) -> Result<Self> {
-        ensure_room(size, field)?;
+    pub fn read(
+        engine: &mut dyn Engine,
+        index: usize,
+        field: &Field,
+        size: Size,
+        store: &Store,
+    ) -> Result<Self> {
+        ensure_room(size, field, store)?;
         let bands = Rect::whole(size).bands(Rect::BAND);
         let bands = bands.map(|band| engine.read(index, band));
-        let bands = bands.collect::<Result<_>>()?;
+        let bands = store.gather(bands)?;
         Ok(Self { size, bands })
     }
 
     /// Its bands on a grid of any size. Reals are blended, and other types take the nearest cell.
-    pub fn stretched(self, field: &Field, to: Domain) -> Result<Vec<Patch>> {
+    pub fn stretched(self, field: &Field, to: Domain, store: &Store) -> Result<Bands> {
         if self.size == to.size {
             return Ok(self.bands);
         }
-        ensure_room(self.size, field).and(ensure_room(to.size, field))?;
-        let (from, codes) = (self.size.extent(), self.codes(field));
+        ensure_room(to.size, field, store)?;
+        let (from, mut rows) = (self.size.extent(), Rows::new(&self, field));
         let blends = matches!(field.ty, Type::Fixed | Type::Float);
         let wraps = to.boundary == Boundary::Wrap;
         let [xs, ys, zs] = [0, 1, 2].map(|axis| {
@@ -54,8 +62,7 @@ impl Layer {
                 line.fill(0.0);
                 for &(z, deep) in &zs[band.origin[2] as usize] {
                     for &(y, down) in &ys[band.origin[1] as usize + index] {
-                        let codes = &codes[(z * from[1] + y) * from[0]..];
-                        for (sum, &code) in line.iter_mut().zip(codes) {
+                        for (sum, &code) in line.iter_mut().zip(rows.get(y, z)?) {
                             *sum += deep * down * number_of(&field.ty, field.decode(code));
                         }
                     }
@@ -67,24 +74,49 @@ impl Layer {
                 }));
                 patch.pack_row(index, &row);
             }
-            patch
+            Ok(patch)
         });
-        Ok(bands.collect())
+        store.gather(bands)
+    }
+}
+
+/// A layer's rows, of which those that were last asked for are kept unpacked.
+struct Rows<'a> {
+    layer: &'a Layer,
+    field: &'a Field,
+    /// The rows in a band.
+    each: usize,
+    /// The latest first.
+    kept: VecDeque<(Rect, Vec<u32>)>,
+}
+
+impl<'a> Rows<'a> {
+    fn new(layer: &'a Layer, field: &'a Field) -> Self {
+        let [width, height, _] = layer.size.extent();
+        Self {
+            layer,
+            field,
+            each: (Rect::BAND / width).clamp(1, height),
+            kept: VecDeque::new(),
+        }
     }
 
-    fn codes(self, field: &Field) -> Vec<u32> {
-        let [width, height, _] = self.size.extent();
-        let mut codes = vec![field.encode(field.default); self.size.cells() as usize];
-        for band in self.bands {
-            for row in 0..band.rect.rows() {
-                let [x, y, z] =
-                    (band.rect.position(row * band.rect.extent[0])).map(|it| it as usize);
-                let line = codes[(z * height + y) * width + x..].iter_mut();
-                line.zip(band.row_codes(row))
-                    .for_each(|(it, code)| *it = code);
-            }
+    fn get(&mut self, y: usize, z: usize) -> Result<&[u32]> {
+        let ([width, height, _], top) = (self.layer.size.extent(), y - y % self.each);
+        let rect = Rect {
+            origin: [0, top as i64, z as i64],
+            extent: [width, self.each.min(height - top), 1],
+        };
+        let found = self.kept.iter().position(|it| it.0 == rect);
+        if found.is_none() {
+            let (bits, ground) = (self.field.bits(), self.field.encode(self.field.default));
+            // A row is made from two layers, and from two bands of each.
+            self.kept
+                .truncate((4 * Rect::BAND / (width * self.each)).max(4) - 1);
+            let codes = self.layer.bands.read(rect, bits, ground)?.unpack();
+            self.kept.push_front((rect, codes));
         }
-        codes
+        Ok(&self.kept[found.unwrap_or(0)].1[(y - top) * width..][..width])
     }
 }
 

@@ -1,7 +1,8 @@
 //! Runs a model's levels, which make the start of its world.
 //!
 //! Each phase gets an engine of its own, with only the fields that it uses. Between phases the
-//! fields wait in host memory, and one that nothing will read again is dropped.
+//! fields wait as bands, and one that nothing will read again is dropped. Under MPI, a phase is spread
+//! over the ranks if it is larger than one's share of the world.
 
 mod layer;
 
@@ -15,7 +16,7 @@ use super::choice::{self, Wishes, choose};
 use super::start::Supplied;
 use super::{Builder, Setup};
 use crate::engine::{Engine, STRIDE, Slot};
-use crate::grid::{Domain, Size};
+use crate::grid::{Domain, Size, Store};
 use crate::program::{Program, Stage};
 use crate::{Boundary, Result};
 
@@ -53,6 +54,7 @@ pub(super) struct Prelude {
     /// The caller's starts, which no level changes.
     given: BTreeMap<usize, Layer>,
     made: BTreeMap<usize, Layer>,
+    store: Store,
 }
 
 impl Builder {
@@ -105,6 +107,7 @@ impl Builder {
             program,
             given,
             made: BTreeMap::new(),
+            store: self.wishes.store(),
         })
     }
 }
@@ -144,11 +147,16 @@ impl Prelude {
         let mut done = 0.0;
         for (number, job) in jobs.iter().enumerate() {
             let (setup, fields, supplied) = self.open(job, number)?;
+            let is_small = job.size.cells() <= self.setup.domain.size.cells() / self.store.shares();
             let wishes = Wishes {
                 generations: Some(job.generations),
                 // A trial would outlast most phases.
                 tuning: false,
-                ..wishes.alone()
+                ..if is_small {
+                    wishes.alone()
+                } else {
+                    wishes.clone()
+                }
             };
             let mut engine = choice::start(&setup, &wishes, supplied)?.engine;
             let may_settle = setup.program.is_certain();
@@ -205,7 +213,7 @@ impl Prelude {
         let (setup, own) = (self.setup, self.program.fields.len());
         let made = self.made.into_iter().filter(|(field, _)| *field < own);
         let supplied = self.given.into_iter().chain(made).map(|(field, layer)| {
-            let bands = layer.stretched(&setup.program.fields[field], setup.domain)?;
+            let bands = layer.stretched(&setup.program.fields[field], setup.domain, &self.store)?;
             Ok(Supplied { field, bands })
         });
         let supplied = supplied.collect::<Result<_>>()?;
@@ -264,7 +272,7 @@ impl Prelude {
                 false => (self.made.remove(field)).filter(|_| job.live[0].contains(field)),
             };
             if let Some(layer) = layer {
-                let bands = layer.stretched(&program.fields[index], domain)?;
+                let bands = layer.stretched(&program.fields[index], domain, &self.store)?;
                 supplied.push(Supplied {
                     field: index,
                     bands,
@@ -283,7 +291,8 @@ impl Prelude {
         self.made.retain(|field, _| job.live[1].contains(field));
         for (index, &field) in fields.iter().enumerate() {
             if job.live[1].contains(&field) && job.writes(field) {
-                let layer = Layer::read(engine, index, self.program.level_field(field), job.size)?;
+                let declared = self.program.level_field(field);
+                let layer = Layer::read(engine, index, declared, job.size, &self.store)?;
                 self.made.insert(field, layer);
             }
         }

@@ -77,7 +77,7 @@ impl Builder {
                 .or_default()
                 .push(burn);
         }
-        let size = setup.domain.size;
+        let (size, store) = (setup.domain.size, self.wishes.store());
         for (index, burns) in by_field {
             let field = &setup.program.fields[index];
             if field.ty == crate::program::Type::Double {
@@ -85,14 +85,17 @@ impl Builder {
                     "shapes cannot be burned into a CD++ model".into(),
                 ));
             }
-            let mut canvas = Canvas::new(size, field.bits(), field.encode(field.default));
+            let mut canvas = Canvas::new(size, field.bits(), field.encode(field.default), &store);
             let start = supplied.iter().position(|it| it.field == index);
-            for band in start.into_iter().flat_map(|at| supplied.remove(at).bands) {
-                canvas.paste(&band)?;
+            for band in start
+                .into_iter()
+                .flat_map(|at| supplied.remove(at).bands.drain())
+            {
+                canvas.paste(&band?)?;
             }
             let is_made = setup.program.init.iter().any(|init| init.sets(index));
             let is_overlay = start.is_none() && is_made;
-            let mut burned = is_overlay.then(|| Canvas::new(size, 1, 0));
+            let mut burned = is_overlay.then(|| Canvas::new(size, 1, 0, &store));
             for burn in burns {
                 let (shapes, place) = burn.open(map, raster, size)?;
                 for (number, (parts, properties)) in (1..).zip(&shapes.features) {
@@ -107,11 +110,12 @@ impl Builder {
                     }
                 }
             }
-            match burned {
-                Some(burned) => rewrite::overlay(setup, index, [canvas, burned], supplied),
+            let bands = canvas.into_bands()?;
+            match burned.map(Canvas::into_bands).transpose()? {
+                Some(burned) => rewrite::overlay(setup, index, [bands, burned], supplied),
                 None => supplied.push(Supplied {
                     field: index,
-                    bands: canvas.into_bands(),
+                    bands,
                 }),
             }
         }

@@ -87,12 +87,12 @@ impl Builder {
             let field = fields.iter().position(|it| is_side(name, &it.name, &it.ty));
             if let Some(field) = field.filter(|&field| supplied.iter().all(|it| it.field != field))
             {
-                let mut canvas = Canvas::new(grid, 32, 0);
+                let mut canvas = Canvas::new(grid, 32, 0, &self.wishes.store());
                 for y in 0..height {
                     let metres = cell_metres(place, unit, y as f64 + 0.5)[axis];
                     canvas.fill(y, 0..width, word(&fields[field].ty, metres)?)?;
                 }
-                let bands = canvas.into_bands();
+                let bands = canvas.into_bands()?;
                 supplied.push(Supplied { field, bands });
                 is_used = true;
             }

@@ -117,9 +117,10 @@ impl Builder {
         {
             map.cell_metres = self.cells_of_heightmap(setup, &opened);
         }
-        let mut outside = Canvas::new(setup.domain.size, 1, 0);
+        let store = self.wishes.store();
+        let mut outside = Canvas::new(setup.domain.size, 1, 0, &store);
         let supplied = opened.into_iter().map(|(field, start)| {
-            let bands = start.pack(setup, field, self.resampling(), &mut outside, notes)?;
+            let bands = start.pack(setup, field, self.resampling(), &mut outside, &store, notes)?;
             Ok(Supplied { field, bands })
         });
         let supplied = supplied.collect::<Result<Vec<_>>>()?;
@@ -128,8 +129,7 @@ impl Builder {
             let mut supplied = supplied;
             map.cell_metres = self.measure_cells(setup, &map, &mut supplied, notes)?;
             self.burn_all(setup, &map, source.as_deref(), &mut supplied)?;
-            map.cells -= outside.count();
-            map.mask = rewrite::leave_out(setup, outside, &mut supplied, notes)?;
+            rewrite::leave_out(setup, &mut map, outside.into_bands()?, &mut supplied, notes)?;
             let is_map = map.place.is_some() || map.mask.is_some() || map.cell_metres.is_some();
             setup.map = is_map.then(|| map.into());
             supplied

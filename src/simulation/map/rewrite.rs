@@ -3,22 +3,30 @@
 
 use std::sync::Arc;
 
+use super::Map;
+use crate::grid::Bands;
 use crate::program::{Builder, Code, Field, Formula, Inst, Number, Pass};
 use crate::program::{Program, Reaction, Stage, Type, Value};
 use crate::simulation::Setup;
-use crate::simulation::start::{Canvas, Supplied};
+use crate::simulation::start::Supplied;
 use crate::{Error, Result};
 
-/// Takes the cells that are set in `outside` out of the world, and gives the mask's index if any is.
+/// Takes the cells that are set in `outside` out of the world, and tells the map.
 pub(super) fn leave_out(
     setup: &mut Setup,
-    outside: Canvas,
+    map: &mut Map,
+    outside: Bands,
     supplied: &mut Vec<Supplied>,
     notes: &mut Vec<String>,
-) -> Result<Option<usize>> {
-    let (cells, count) = (setup.domain.size.cells(), outside.count());
+) -> Result<()> {
+    let (cells, mut count) = (setup.domain.size.cells(), 0);
+    for band in outside.iter() {
+        let band = band?;
+        let words = (0..band.rect.rows()).flat_map(|row| band.row(row));
+        count += words.map(|word| u64::from(word.count_ones())).sum::<u64>();
+    }
     if count == 0 {
-        return Ok(None);
+        return Ok(());
     }
     if count == cells {
         let problem = "every cell is nodata in one start or another, so the world is empty";
@@ -28,16 +36,17 @@ pub(super) fn leave_out(
         "nodata puts {count} of the {cells} cells outside the world"
     ));
     let program = Arc::make_mut(&mut setup.program);
-    let (field, bands) = (add_mask(program, cells - count), outside.into_bands());
+    let (field, bands) = (add_mask(program, cells - count), outside);
     supplied.push(Supplied { field, bands });
-    Ok(Some(field))
+    (map.mask, map.cells) = (Some(field), cells - count);
+    Ok(())
 }
 
 /// Makes `init` read and keep a field's `values` at the cells that are set in `burned`.
 pub(super) fn overlay(
     setup: &mut Setup,
     field: usize,
-    [values, burned]: [Canvas; 2],
+    [values, burned]: [Bands; 2],
     supplied: &mut Vec<Supplied>,
 ) {
     let program = Arc::make_mut(&mut setup.program);
@@ -78,10 +87,10 @@ fn flag(name: &str) -> Field {
 fn add_field(
     program: &mut Program,
     new: Field,
-    start: Canvas,
+    bands: Bands,
     supplied: &mut Vec<Supplied>,
 ) -> usize {
-    let (field, bands) = (program.fields.len(), start.into_bands());
+    let field = program.fields.len();
     program.fields.push(new);
     supplied.push(Supplied { field, bands });
     field

@@ -196,18 +196,13 @@ impl Files {
                     facade.space(),
                 );
                 file.line(format_args!("time_ms\tcell\tvalue"))?;
-                let values = initial_values(simulation, &facade, facade.shown, 0)?
-                    .into_iter()
-                    .enumerate();
-                for (cell, value) in
-                    values.filter(|(_, it)| it.to_bits() != space.start.value.to_bits())
-                {
-                    file.line(format_args!(
-                        "-1\t{}\t{}",
-                        bare(&cell_at(cell, &space.dim)),
-                        shortest(value)
-                    ))?;
-                }
+                initial_values(simulation, &facade, (facade.shown, 0), |cell, value| {
+                    if value.to_bits() == space.start.value.to_bits() {
+                        return Ok(());
+                    }
+                    let cell = bare(&cell_at(cell, &space.dim));
+                    file.line(format_args!("-1\t{cell}\t{}", shortest(value)))
+                })?;
                 self.open.push(file);
             }
             CdppFormat::IndexedLog => {
@@ -222,10 +217,7 @@ impl Files {
                     index.line(format_args!("{} : {name}", space.name))?;
                     let mut file = File::create(format, Some(at), &path.with_file_name(name))?;
                     for (port, field) in space.ports.iter().enumerate() {
-                        for (cell, value) in initial_values(simulation, &facade, at, port)?
-                            .into_iter()
-                            .enumerate()
-                        {
+                        initial_values(simulation, &facade, (at, port), |cell, value| {
                             let (time, cell) = (Duration::ZERO, &cell_at(cell, &space.dim));
                             let publication = Publication {
                                 time,
@@ -234,8 +226,8 @@ impl Files {
                                 field,
                                 value,
                             };
-                            file.publish(&publication, space, number, self.digits)?;
-                        }
+                            file.publish(&publication, space, number, self.digits)
+                        })?;
                     }
                     self.open.push(file);
                 }
@@ -317,30 +309,32 @@ impl File {
     }
 }
 
-/// One port's values at the start, in cell order. The grid's may have come from the caller.
+/// Gives one port's values at the start, in cell order. The grid's may have come from the caller.
 fn initial_values(
     simulation: &mut Simulation,
     facade: &Facade,
-    index: usize,
-    port: usize,
-) -> Result<Vec<f64>> {
+    (index, port): (usize, usize),
+    mut take: impl FnMut(usize, f64) -> Result<()>,
+) -> Result<()> {
     let space = &facade.system.spaces[index];
-    let cells = space.dim.iter().product();
-    crate::grid::ensure_memory(8 * cells as u64, "a log's initial values")?;
-    let mut values = vec![space.start.value; cells];
     if index != facade.shown {
-        space
-            .start_cells()
-            .for_each(|(cell, value)| values[cell] = value);
-        return Ok(values);
+        let cells = space.dim.iter().product();
+        crate::grid::ensure_memory(8 * cells as u64, "a log's initial values")?;
+        let mut values = vec![space.start.value; cells];
+        space.each_start(|cell, value| values[cell] = value)?;
+        return (0..)
+            .zip(values)
+            .try_for_each(|(cell, value)| take(cell, value));
     }
-    for band in Rect::whole(simulation.size()).bands(Rect::BAND) {
+    for band in Rect::whole(simulation.size()).slices(1) {
         let patch = simulation.chosen.engine.read(port, band)?;
-        indices(&space.dim, band)
-            .zip(patch.doubles())
-            .for_each(|(cell, value)| values[cell] = value);
+        let mut cells = Vec::from_iter(indices(&space.dim, band).zip(patch.doubles()));
+        cells.sort_by_key(|it| it.0);
+        cells
+            .into_iter()
+            .try_for_each(|(cell, value)| take(cell, value))?;
     }
-    Ok(values)
+    Ok(())
 }
 
 /// Coordinates with no brackets.

@@ -7,6 +7,8 @@ use crate::formats::atomic::AtomicFile;
 use crate::formats::npy::Element;
 use crate::grid::Rect;
 use crate::program::Type;
+#[cfg(feature = "mpi")]
+use crate::simulation::ranks::Array;
 use crate::simulation::scene::Scene;
 use crate::{Error, Result};
 
@@ -31,7 +33,8 @@ pub(super) fn write_array(scene: &mut Scene, field: usize, path: &Path) -> Resul
     header.map_err(failed)?;
     #[cfg(feature = "mpi")]
     if let Some(leader) = scene.cells.leader() {
-        leader.write_array(&mut file, path, field)?;
+        let array = Array::of(scene.program, size, field);
+        leader.write_array(&mut file, path, array)?;
         return file.commit();
     }
     if scene.dim.is_some_and(|dim| dim.len() > 2) {

@@ -24,9 +24,11 @@ type Message = Option<(Still, [f64; 2])>;
 
 /// Numbered files or an animation, which are encoded while the simulation goes on.
 ///
-/// ```no_run
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # std::env::set_current_dir(&folder).unwrap();
 /// # use cellmill::{Frames, Model, Output, Simulation};
-/// # let mut sim = Simulation::builder(&Model::builtin("life")?).build()?;
+/// # let mut sim = Simulation::builder(&Model::builtin("life")?).size([32, 32]).build()?;
 /// let mut frames = Frames::new(&mut sim, Output::new("life.gif").fps(20.0))?;
 /// for _ in 0..100 {
 ///     frames.record(&mut sim)?;
@@ -132,7 +134,7 @@ impl Frames {
         let bytes = if is_written_by_ranks(&job, simulation) {
             0
         } else {
-            bytes
+            bytes / simulation.wishes.store().shares()
         };
         let places = (QUEUE_BYTES / bytes.max(1)).clamp(QUEUE[0], QUEUE[1]);
         ensure_queue(&job, places, bytes)?;

@@ -60,20 +60,19 @@ impl Job {
             .has_sidecar()
             .then(|| sidecar.prepare(path))
             .transpose()?;
-        let mut all = |word: &dyn Fn(f64) -> u32| {
-            let mut words = Vec::with_capacity(size[0] * size[1]);
-            let collected = self.words(scene, sheet, word, &mut |row| {
-                words.extend_from_slice(row);
-                Ok(())
-            });
-            collected.map(|()| words)
-        };
         match encoding {
-            Encoding::Raw => heightmap::write_raw(path, &sidecar, &all(&level(range, 65535.0))?),
+            Encoding::Raw => heightmap::write_raw(path, &sidecar, |sink| {
+                self.words(scene, sheet, level(range, 65535.0), sink)
+            }),
             Encoding::Exr => {
                 let real =
                     |value: f64| (if value.is_finite() { value } else { low } as f32).to_bits();
-                heightmap::write_exr(path, size, bytemuck::cast_slice(&all(&real)?))
+                let mut words = Vec::with_capacity(size[0] * size[1]);
+                self.words(scene, sheet, real, &mut |row| {
+                    words.extend_from_slice(row);
+                    Ok(())
+                })?;
+                heightmap::write_exr(path, size, bytemuck::cast_slice(&words))
             }
             Encoding::Png => self.write_gray(scene, sheet, true, range, path),
         }?;

@@ -132,7 +132,6 @@ impl Job {
             }
             Content::Hillshade(_) | Content::Normals | Content::Surface(..) => 5,
             Content::Splat(_) => 20,
-            Content::Heightmap(_, Encoding::Raw) => 4,
             Content::Heightmap(_, Encoding::Exr) => 16,
             _ => 0,
         };

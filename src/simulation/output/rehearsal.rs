@@ -1,7 +1,7 @@
-//! A look ahead at a run, which leaves no trace. The copy is the host's, since a run to stability
+//! A look ahead at a run, which leaves no trace. The copy is kept as bands, since a run to stability
 //! takes the engine's own checkpoint.
 
-use crate::grid::{Patch, Rect, ensure_memory, join_rows};
+use crate::grid::{Rect, join_rows};
 use crate::{Result, Simulation};
 
 impl Simulation {
@@ -17,16 +17,16 @@ impl Simulation {
             .sum();
         let occupied = setup.plane.and_then(|_| self.chosen.engine.occupied());
         let boxes = occupied.map_or(vec![Rect::whole(size)], |it| join_rows(it.boxes));
-        ensure_memory(
+        let store = self.wishes.store();
+        store.ensure_room(
             boxes.iter().map(Rect::cells).sum::<u64>() / 8 * bits,
             "a copy of the cells to come back to",
         )?;
-        let bands = (0..fields.len()).flat_map(|field| {
+        let saved = (0..fields.len()).map(|field| {
             let bands = boxes.iter().flat_map(|rect| rect.bands(Rect::BAND));
-            bands.map(move |band| (field, band))
+            store.gather(bands.map(|band| self.chosen.engine.read(field, band)))
         });
-        let saved = bands.map(|(field, band)| Ok((field, self.chosen.engine.read(field, band)?)));
-        let saved: Vec<(usize, Patch)> = saved.collect::<Result<_>>()?;
+        let saved = saved.collect::<Result<Vec<_>>>()?;
         let choices = self.choices.len();
         let outcome = run(self);
         if !std::sync::Arc::ptr_eq(&setup.program, &self.setup.program) {
@@ -42,8 +42,8 @@ impl Simulation {
         if self.setup.plane.is_some() {
             self.chosen.engine.set_background(&self.setup.defaults());
         }
-        for (field, patch) in &saved {
-            self.chosen.engine.write(*field, patch)?;
+        for (field, bands) in saved.into_iter().enumerate() {
+            (bands.drain()).try_for_each(|patch| self.chosen.engine.write(field, &patch?))?;
         }
         Ok(outcome)
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::job::Job;
-use crate::grid::{Patch, Rect};
+use crate::grid::{Bands, Patch, Rect, Store};
 use crate::program::{Formula, Inputs};
 use crate::simulation::picture::Computed;
 use crate::simulation::scene::{Cells, Scene};
@@ -16,9 +16,9 @@ pub(super) struct Still {
     /// In a world with no edge, the box that it is of.
     window: Option<Rect>,
     generation: u64,
-    fields: Vec<(usize, Patch)>,
+    fields: Vec<(usize, Bands)>,
     /// The model's colors, if the engine computed them or they depend on cells outside the output.
-    colors: Option<Patch>,
+    colors: Option<Bands>,
 }
 
 impl Still {
@@ -36,9 +36,10 @@ impl Still {
 
     pub fn take(job: &Arc<Job>, simulation: &mut Simulation, window: Option<Rect>) -> Result<Self> {
         let (setup, generation) = (simulation.setup.clone(), simulation.generation);
+        let store = simulation.wishes.store();
         let mut scene = simulation.scene(window);
         let colors = match job.coloring.as_ref().and_then(|it| it.formula(&scene)) {
-            Some(formula) => computed(&mut scene, formula, job.rect)?,
+            Some(formula) => computed(&mut scene, formula, job.rect, &store)?,
             None => None,
         };
         let mut wanted = job.fields(&scene);
@@ -46,7 +47,13 @@ impl Still {
         wanted.extend(coloring.flat_map(|it| it.fields(scene.program)));
         wanted.sort_unstable();
         wanted.dedup();
-        let read = |field| Ok((field, scene.cells.read(field, job.rect)?));
+        let read = |field| {
+            let parts = store.cut(job.rect).into_iter();
+            Ok((
+                field,
+                store.gather(parts.map(|it| scene.cells.read(field, it)))?,
+            ))
+        };
         let fields = wanted.into_iter().map(read).collect::<Result<_>>()?;
         Ok(Self {
             job: job.clone(),
@@ -67,21 +74,30 @@ impl Still {
     }
 }
 
-fn computed(scene: &mut Scene, formula: &Formula, rect: Rect) -> Result<Option<Patch>> {
-    let mut patch = None;
+fn computed(
+    scene: &mut Scene,
+    formula: &Formula,
+    rect: Rect,
+    store: &Store,
+) -> Result<Option<Bands>> {
+    let mut all = store.empty();
     let here = (formula.looks_around()).then(|| Computed::new(scene, formula));
-    for band in rect.bands(Rect::BAND) {
-        let colors = match (scene.cells.colors(scene.inputs, formula, band)?, &here) {
-            (Some(colors), _) => colors,
-            (None, Some(here)) => here.over(scene, band)?,
-            (None, None) => return Ok(None),
-        };
-        let patch = patch.get_or_insert_with(|| Patch::new(rect, 32));
-        for (row, colors) in rows(rect, band).zip(colors.chunks(rect.extent[0])) {
-            patch.row_mut(row).copy_from_slice(colors);
+    for part in store.cut(rect) {
+        let mut patch = None;
+        for band in part.bands(Rect::BAND) {
+            let colors = match (scene.cells.colors(scene.inputs, formula, band)?, &here) {
+                (Some(colors), _) => colors,
+                (None, Some(here)) => here.over(scene, band)?,
+                (None, None) => return Ok(None),
+            };
+            let patch = patch.get_or_insert_with(|| Patch::new(part, 32));
+            for (row, colors) in rows(part, band).zip(colors.chunks(part.extent[0])) {
+                patch.row_mut(row).copy_from_slice(colors);
+            }
         }
+        patch.map(|it| all.push(it)).transpose()?;
     }
-    Ok(patch)
+    Ok(Some(all))
 }
 
 /// The rows of `whole` that a part of the same width has.
@@ -93,13 +109,15 @@ fn rows(whole: Rect, part: Rect) -> impl Iterator<Item = usize> {
 
 impl Cells for &Still {
     fn read(&mut self, field: usize, rect: Rect) -> Result<Patch> {
-        let fits = |it: &&(usize, Patch)| it.0 == field && it.1.rect.hull(rect) == it.1.rect;
-        let Some((_, whole)) = self.fields.iter().find(fits) else {
+        let fits =
+            |it: &&(usize, Bands)| it.0 == field && self.job.rect.hull(rect) == self.job.rect;
+        let Some((_, bands)) = self.fields.iter().find(fits) else {
             return Err(Error::Argument(
                 "a frame lacks some cells that it needs".into(),
             ));
         };
-        Ok(whole.crop(rect))
+        let bits = self.setup.program.fields[field].bits();
+        bands.read(rect, bits, 0).map(Arc::unwrap_or_clone)
     }
 
     /// A read costs nothing to start, and small ones stay in the cache. An allocator would also
@@ -109,6 +127,7 @@ impl Cells for &Still {
     }
 
     fn colors(&mut self, _: Inputs, _: &Formula, rect: Rect) -> Result<Option<Vec<u32>>> {
-        Ok(self.colors.as_ref().map(|all| all.crop(rect).unpack()))
+        let colors = self.colors.as_ref().map(|all| all.read(rect, 32, 0));
+        Ok(colors.transpose()?.map(|it| it.unpack()))
     }
 }

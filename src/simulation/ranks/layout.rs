@@ -1,8 +1,11 @@
 //! Which rank has which slabs of a world.
 
+use std::sync::Arc;
+
 use super::Leader;
-use super::wire::{Opening, Rule};
+use super::wire::{Content, Opening, Rule};
 use crate::engine::parts::Cut;
+use crate::import::cdpp::ast::Space;
 use crate::plan::Plan;
 use crate::simulation::choice::{ASKED_FOR, Chosen, Wishes};
 use crate::simulation::watch::has_real_gpu;
@@ -26,13 +29,39 @@ pub(in crate::simulation) fn spread(plan: &mut Plan, wishes: &Wishes) -> Result<
         kind => (kind, ASKED_FOR),
     };
     let slabs = with_edges(&cut).map(|(start, rank)| (start, rank, kind));
-    let leader = Leader::open(ranks, opening(plan, &cut, slabs, wishes))?;
+    let leader = Leader::open(ranks, opening(Rule::of(plan).into(), &cut, slabs, wishes))?;
     Ok(Some(Chosen {
         adapter: leader.adapter(),
         engine: Box::new(leader),
         kind,
         reason: format!("{reason}; the grid is on {} ranks", cut.owns.len()),
     }))
+}
+
+/// The same for a CD++ space in doubles, which is cut across its rows or its columns.
+pub(in crate::simulation) fn spread_doubles(
+    space: &Arc<Space>,
+    at_start: bool,
+    wishes: &Wishes,
+) -> Result<Option<Leader>> {
+    let (ranks, face) = (wishes.ranks.as_ref(), [space.dim[1], space.dim[0]].into());
+    let even = ranks.and_then(|it| Some((it, Cut::even_starts(face, None, it.count())?)));
+    let Some((ranks, (axis, starts))) = even else {
+        return Ok(None);
+    };
+    let cut = Cut::bare(space.domain(), axis, &starts, space.reach(1 - axis));
+    let slabs = (0..)
+        .zip(starts)
+        .map(|(rank, start)| (start, rank, EngineKind::Cpu));
+    let opening = opening(
+        Content::Doubles(space.clone(), at_start),
+        &cut,
+        slabs,
+        wishes,
+    );
+    cut.is_sound()
+        .then(|| Leader::open(ranks, opening))
+        .transpose()
 }
 
 /// The first row and the rank of each slab. A rank's rows that its neighbors see are thin slabs of their own,
@@ -53,13 +82,13 @@ fn with_edges(cut: &Cut) -> impl Iterator<Item = (usize, usize)> {
 }
 
 pub(super) fn opening(
-    plan: &Plan,
+    content: Content,
     cut: &Cut,
     slabs: impl Iterator<Item = (usize, usize, EngineKind)>,
     wishes: &Wishes,
 ) -> Opening {
     Opening {
-        rule: Rule::of(plan),
+        content,
         axis: cut.axis,
         halo: cut.halo,
         slabs: slabs

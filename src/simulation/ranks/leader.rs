@@ -4,10 +4,12 @@ use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 use super::Ranks;
+use super::cells::Cells;
 use super::share::Share;
 use super::wire::{Call, Command, Opening, Reply};
 use crate::engine::{Engine, STRIDE, Slot};
 use crate::grid::{Patch, Rect, Zones};
+use crate::import::cdpp::sync::{self, Answer, Lens, Order};
 use crate::program::{Inputs, Measure, Pass, Total};
 use crate::{Adapter, EngineKind, Result};
 
@@ -54,7 +56,12 @@ impl Leader {
 
     /// Whether any rank stores only the cells that are not background.
     pub fn is_sparse(&self) -> bool {
-        self.is_sparse
+        self.is_sparse && matches!(self.share.cells, Cells::Program(_, None))
+    }
+
+    /// Has the files that ranks read and write hold the values of a CD++ space, and not its program's words.
+    pub fn show_through(&mut self, lens: &Lens) -> Result<()> {
+        self.tell(Command::Show(lens.clone()))
     }
 
     fn ask_some(&mut self, ranks: &[usize], command: Command) -> Result<Vec<Reply>> {
@@ -103,6 +110,40 @@ impl Drop for Leader {
     }
 }
 
+impl sync::Slabs for Leader {
+    fn read(&mut self, port: usize, rect: Rect) -> Result<Patch> {
+        Engine::read(self, port, rect)
+    }
+
+    fn write(&mut self, port: usize, patch: &Patch) -> Result<()> {
+        Engine::write(self, port, patch)
+    }
+
+    fn ask(&mut self, order: Order) -> Result<Vec<Answer>> {
+        let answer = |reply| match reply {
+            Reply::Answer(answer) => answer,
+            _ => Answer::Done,
+        };
+        Ok(self
+            .ask(Command::Obey(order))?
+            .into_iter()
+            .map(answer)
+            .collect())
+    }
+
+    fn bytes(&self) -> u64 {
+        self.state_bytes()
+    }
+
+    fn as_spread(&mut self) -> Option<&mut dyn std::any::Any> {
+        Some(self)
+    }
+
+    fn ranks(&self) -> usize {
+        Engine::ranks(self)
+    }
+}
+
 impl Engine for Leader {
     fn write(&mut self, field: usize, patch: &Patch) -> Result<()> {
         let cut = &self.share.cut;
@@ -122,7 +163,7 @@ impl Engine for Leader {
     fn read(&mut self, field: usize, rect: Rect) -> Result<Patch> {
         let cut = &self.share.cut;
         let owners = self.ranks_with(|slab| rect.cut(cut.axis, cut.owns[slab].clone()).is_some());
-        let mut patch = Patch::new(rect, self.share.program.fields[field].bits());
+        let mut patch = Patch::new(rect, self.share.bits[field]);
         for reply in self.ask_some(&owners, Command::Read(field, rect))? {
             if let Reply::Cells(part) = reply {
                 patch.paste(&part);
@@ -204,14 +245,14 @@ impl Engine for Leader {
 
     /// Those of rank 0.
     fn state_bytes(&self) -> u64 {
-        self.share.parts.state_bytes()
+        self.share.cells.bytes()
     }
 
     fn describe(&self) -> String {
         format!(
             "{} ranks, of which rank 0 has {}",
             self.ranks(),
-            self.share.parts.describe()
+            self.share.cells.describe()
         )
     }
 }

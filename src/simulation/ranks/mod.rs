@@ -10,9 +10,13 @@
 //! | [`mpi`] | The fabric. |
 //! | [`wire`] | What rank 0 asks, and what it is told. |
 //! | [`layout`], [`leader`] | Which rank has what, and the engine on rank 0. |
-//! | [`share`], [`stoic`] | One rank's slabs, which go on trading after a failure. |
-//! | [`files`] | Arrays and snapshots, of which each rank reads and writes its own part. |
+//! | [`share`], [`cells`], [`stoic`] | One rank's slabs, which go on trading after a failure. |
+//! | [`files`], [`arrays`] | Snapshots and arrays, of which each rank reads and writes its own part. |
+//! | [`depot`] | Any other start, and whatever else is as large as the world, dealt out a band at a time. |
 
+mod arrays;
+mod cells;
+mod depot;
 mod files;
 mod layout;
 mod leader;
@@ -25,13 +29,16 @@ mod wire;
 
 use std::collections::HashMap;
 use std::fmt;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-pub(super) use self::layout::spread;
+pub(super) use self::arrays::Array;
+pub(super) use self::layout::{spread, spread_doubles};
 pub(super) use self::leader::Leader;
 use self::share::Share;
 use self::wire::{Call, Reply};
 use super::{Builder, EngineKind, Simulation};
+use crate::engine::Engine;
 use crate::engine::parts::Fabric;
 use crate::formats::records::encode;
 use crate::{Error, Model, Result};
@@ -40,7 +47,9 @@ use crate::{Error, Model, Result};
 ///
 /// Every rank runs the same program. Rank 0 builds and drives a simulation as ever, and the others serve it:
 ///
-/// ```no_run
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # std::env::set_current_dir(&folder).unwrap();
 /// use cellmill::{Model, Ranks, Simulation};
 ///
 /// let (ranks, model) = (Ranks::join()?, Model::builtin("life"));
@@ -48,8 +57,8 @@ use crate::{Error, Model, Result};
 ///     ranks.serve(model);
 ///     return Ok(());
 /// }
-/// let mut sim = Simulation::builder(&model?).size([131_072, 65_536]).ranks(&ranks).build()?;
-/// sim.step(10_000)?;
+/// let mut sim = Simulation::builder(&model?).size([2048, 1024]).ranks(&ranks).build()?;
+/// sim.step(100)?;
 /// sim.save_snapshot("life.snapshot")?;
 /// # Ok::<(), cellmill::Error>(())
 /// ```
@@ -60,6 +69,8 @@ struct Job {
     fabric: Arc<dyn Fabric>,
     /// The number of worlds that have been opened. It is held for the length of each call.
     turn: Mutex<u64>,
+    /// The number of bands that have been offered to the depot.
+    bands: AtomicU64,
     /// Set once every rank has been found to have one model.
     has_agreed: OnceLock<()>,
 }
@@ -75,6 +86,7 @@ impl Ranks {
         Self(Arc::new(Job {
             fabric,
             turn: Mutex::new(0),
+            bands: AtomicU64::new(0),
             has_agreed: OnceLock::new(),
         }))
     }
@@ -96,6 +108,7 @@ impl Ranks {
     /// build there fails and says so. Every other failure here is reported there too.
     pub fn serve(self, model: Result<Model>) {
         let (fabric, mut shares) = (&self.0.fabric, HashMap::<u64, Share>::new());
+        let mut bands = HashMap::new();
         while self.index() > 0 {
             let reply = match postcard::from_bytes(&fabric.receive(0)) {
                 Ok(Call::Quit) => return,
@@ -112,6 +125,14 @@ impl Ranks {
                     Some(share) => share.execute(command).map_err(|it| it.to_string()),
                     None => Err("it has no such world".into()),
                 },
+                Ok(Call::Keep(number, patch)) => {
+                    Ok(bands.insert(number, patch)).map(|_| Reply::Done)
+                }
+                Ok(Call::Fetch(number)) => Ok(bands
+                    .get(&number)
+                    .cloned()
+                    .map_or(Reply::Done, Reply::Cells)),
+                Ok(Call::Forget(number)) => Ok(bands.remove(&number)).map(|_| Reply::Done),
                 Err(_) => Err(ANOTHER_VERSION.into()),
             };
             fabric.send(0, &encode(&reply));
@@ -216,9 +237,7 @@ impl Builder {
             EngineKind::Reference => "the reference engine runs only a whole world",
             _ if sim.setup.plane.is_some() => "a world with no edge is not cut into slabs",
             _ if !sim.setup.may_move() => "a twisted grid is not cut into slabs",
-            _ if self.model.is_timed() => {
-                "only a synchronous model whose values fit a program is cut into slabs"
-            }
+            EngineKind::Events if self.model.is_timed() => "its cells keep times of their own",
             _ => "the grid is too small to be cut, given how far the rule reaches",
         };
         sim.notes.extend(
@@ -230,6 +249,11 @@ impl Builder {
 
 impl Simulation {
     pub(super) fn leader(&mut self) -> Option<&mut Leader> {
-        self.chosen.engine.as_spread()?.downcast_mut()
+        leader(&mut *self.chosen.engine)
     }
+}
+
+/// What has an engine's cells on several ranks, if anything does.
+pub(super) fn leader(engine: &mut dyn Engine) -> Option<&mut Leader> {
+    engine.as_spread()?.downcast_mut()
 }

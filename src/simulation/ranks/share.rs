@@ -4,24 +4,28 @@ use std::sync::Arc;
 
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
+use super::cells::Cells;
 use super::stoic::{Failure, Stoic};
-use super::wire::{Command, Opening, Reply};
+use super::wire::{Command, Content, Opening, Reply};
 use crate::engine::Engine;
 use crate::engine::parts::{Cut, Fabric, Parts, Spread};
-use crate::grid::Rect;
-use crate::program::Program;
+use crate::grid::{Patch, Rect};
+use crate::import::cdpp::sync::{Doubles, Slabs};
+use crate::plan::Plan;
+use crate::program::Field;
 use crate::simulation::choice::{self, Wishes};
 use crate::{Adapter, Result};
 
 pub(super) struct Share {
-    pub parts: Parts,
-    pub program: Arc<Program>,
+    pub cells: Cells,
+    /// Of each field.
+    pub bits: Vec<u32>,
     pub cut: Cut,
     pub owners: Vec<usize>,
-    pub rank: usize,
     pub adapter: Option<Adapter>,
     /// The records of a snapshot that wait for their place in its file.
     pub packed: Vec<u8>,
+    fabric: Arc<dyn Fabric>,
     failure: Failure,
 }
 
@@ -35,7 +39,7 @@ fn threads(neighbors: usize) -> usize {
 
 impl Share {
     pub fn open(opening: &Opening, fabric: &Arc<dyn Fabric>) -> Result<Self> {
-        let (mut plan, (turn, neighbors)) = (opening.rule.plan()?, fabric.locality());
+        let (turn, neighbors) = fabric.locality();
         let wishes = Wishes {
             adapters: opening.adapters.clone(),
             turn,
@@ -49,33 +53,48 @@ impl Share {
         };
         let (starts, owners): (Vec<_>, Vec<_>) =
             opening.slabs.iter().map(|it| (it.0, it.1)).unzip();
-        let cut = Cut::new(&mut plan, opening.axis, &starts, opening.halo)?;
         let (failure, mut adapter) = (Failure::default(), None);
-        let spread = Spread {
-            fabric: fabric.clone(),
-            owners: owners.clone(),
+        let (cells, bits, cut) = match &opening.content {
+            Content::Program(rule) => {
+                let mut plan = rule.plan()?;
+                let cut = Cut::new(&mut plan, opening.axis, &starts, opening.halo)?;
+                let spread = Some(Spread {
+                    fabric: fabric.clone(),
+                    owners: owners.clone(),
+                });
+                let open = |slab: usize, plan: Plan| -> Result<Box<dyn Engine>> {
+                    let program = plan.program.clone();
+                    let chosen = choice::open(plan, opening.slabs[slab].2.parse()?, &wishes)?;
+                    adapter = chosen.adapter.or(adapter.take());
+                    Ok(Box::new(Stoic::new(
+                        chosen.engine,
+                        program,
+                        failure.clone(),
+                    )))
+                };
+                let bits = plan.program.fields.iter().map(Field::bits).collect();
+                let parts = Parts::new(plan.program, cut.clone(), spread, None, open)?;
+                (Cells::Program(parts.into(), None), bits, cut)
+            }
+            Content::Doubles(space, at_start) => {
+                let cut = Cut::bare(space.domain(), opening.axis, &starts, opening.halo);
+                let open = |own: &std::ops::Range<i64>| {
+                    let rows = [own.clone(), cut.held(fabric.rank())];
+                    Doubles::new(space, cut.axis, rows, *at_start, wishes.threads).map(Box::new)
+                };
+                let slab = cut.owns.get(fabric.rank()).map(open).transpose()?;
+                (
+                    slab.map_or(Cells::None, Cells::Doubles),
+                    vec![32; space.ports.len()],
+                    cut,
+                )
+            }
         };
-        let parts = Parts::new(
-            plan.program.clone(),
-            cut.clone(),
-            Some(spread),
-            None,
-            |slab, plan| {
-                let program = plan.program.clone();
-                let chosen = choice::open(plan, opening.slabs[slab].2.parse()?, &wishes)?;
-                adapter = chosen.adapter.or(adapter.take());
-                Ok(Box::new(Stoic::new(
-                    chosen.engine,
-                    program,
-                    failure.clone(),
-                )))
-            },
-        )?;
         Ok(Self {
-            program: plan.program,
-            rank: fabric.rank(),
+            fabric: fabric.clone(),
             packed: Vec::new(),
-            parts,
+            cells,
+            bits,
             cut,
             owners,
             adapter,
@@ -83,63 +102,57 @@ impl Share {
         })
     }
 
-    /// The cells of a box that a rank owns, if it owns any. Its slabs lie side by side.
-    pub fn owned(&self, rank: usize, rect: Rect) -> Option<Rect> {
+    /// The cells of a box that this rank owns, if it owns any. Its slabs lie side by side.
+    fn owned(&self, rect: Rect) -> Option<Rect> {
         let (first, end) = (
-            self.owners.partition_point(|&it| it < rank),
-            self.owners.partition_point(|&it| it <= rank),
+            self.owners.partition_point(|&it| it < self.fabric.rank()),
+            self.owners.partition_point(|&it| it <= self.fabric.rank()),
         );
         let owns = &self.cut.owns[first..end];
         rect.cut(self.cut.axis, owns.first()?.start..owns.last()?.end)
     }
 
-    /// All the cells that this rank owns.
+    /// All the cells that this rank owns, as files have them.
     pub fn own(&self) -> Option<Rect> {
-        self.owned(self.rank, Rect::whole(self.cut.domain.size))
+        let own = self.owned(Rect::whole(self.cut.domain.size))?;
+        Some(match &self.cells {
+            Cells::Program(_, Some(lens)) => lens.shown(own),
+            _ => own,
+        })
     }
 
     /// Once an engine has failed, so does every command.
     pub fn execute(&mut self, command: Command) -> Result<Reply> {
-        let (parts, done) = (&mut self.parts, |()| Reply::Done);
+        let (rank, done) = (self.fabric.rank(), |()| Reply::Done);
         let reply = match command {
-            Command::Write(field, patch) => parts.write(field, &patch).map(done),
-            Command::Read(field, rect) => match self.owned(self.rank, rect) {
-                Some(own) => self.parts.read(field, own).map(Reply::Cells),
-                None => Ok(Reply::Done),
+            Command::Write(field, patch) => self.write(field, &patch).map(done),
+            Command::Read(field, rect) => match (self.owned(rect), &mut self.cells) {
+                (Some(own), Cells::Program(parts, _)) => parts.read(field, own).map(Reply::Cells),
+                (Some(own), cells) => cells.read(field, own).map(Reply::Cells),
+                (None, _) => Ok(Reply::Done),
             },
-            Command::Init(at, supplied) => parts.init(at.inputs(), &supplied).map(done),
-            Command::Step(at, generations) => parts.step(at.inputs(), generations).map(done),
-            Command::RunStage(at, stage) => parts.run_stage(at.inputs(), stage).map(done),
-            Command::Total(at, key, measure) => {
-                parts.total(at.inputs(), key, &measure).map(Reply::Total)
+            Command::ReadArray(array, path, rect) => {
+                self.read_array(&array, path.as_ref(), rect).map(done)
             }
-            Command::Probe(at, key, probe) => {
-                parts.probe(at.inputs(), key, &probe).map(Reply::Flag)
-            }
-            Command::Save(slot) => parts.save(slot).map(done),
-            Command::Restore(slot) => parts.restore(slot).map(done),
-            Command::Differs(slot) => parts.differs(slot).map(Reply::Flag),
-            Command::Changes(slot) => parts
-                .changes(slot)
-                .map(|it| Reply::Boxes(it.rects().collect())),
-            Command::SetBackground(values) => {
-                parts.set_background(&values);
-                Ok(Reply::Done)
-            }
-            Command::Finish => parts.finish().map(done),
-            Command::FillHalos => parts.fill_halos().map(done),
-            Command::ReadArray(field, path, rect) => {
-                self.read_array(field, path.as_ref(), rect).map(done)
-            }
-            Command::WriteArray(field, path, start) => {
-                self.write_array(field, path.as_ref(), start).map(done)
+            Command::WriteArray(array, path, start) => {
+                self.write_array(&array, path.as_ref(), start).map(done)
             }
             Command::ReadSnapshot(path, generation, binding) => self
                 .read_snapshot(path.as_ref(), generation, &binding)
                 .map(done),
-            Command::Pack(binding, firsts) => self.pack(&binding, firsts[self.rank]),
-            Command::Put(path, offsets) => self.put(path.as_ref(), offsets[self.rank]).map(done),
+            Command::Pack(binding, firsts) => self.pack(&binding, firsts[rank]),
+            Command::Put(path, offsets) => self.put(path.as_ref(), offsets[rank]).map(done),
+            command => self.cells.execute(command, &self.cut, &*self.fabric),
         };
         self.failure.check().and(reply)
+    }
+
+    /// Takes what it holds of a patch. Doubles have their halos brought up to date before each generation.
+    pub fn write(&mut self, field: usize, patch: &Patch) -> Result<()> {
+        match (self.owned(patch.rect), &mut self.cells) {
+            (_, Cells::Program(parts, _)) => parts.write(field, patch),
+            (Some(own), Cells::Doubles(slab)) => slab.write(field, &patch.crop(own)),
+            _ => Ok(()),
+        }
     }
 }

@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Array;
 use crate::engine::Slot;
 use crate::grid::{Domain, Patch, Rect};
+use crate::import::cdpp::ast::Space;
+use crate::import::cdpp::sync::{Answer, Lens, Order};
 use crate::model::Identity;
 use crate::plan::Plan;
 use crate::program::{Field, Inputs, Measure, Param, Pass, Program, Stage, Tables, Total};
@@ -20,12 +23,16 @@ pub(super) enum Call {
     Open(u64, Box<Opening>),
     Close(u64),
     Do(u64, Command),
+    /// A band for the depot, by its number.
+    Keep(u64, Patch),
+    Fetch(u64),
+    Forget(u64),
 }
 
 /// A world, how it is cut, and what is wished of its engines.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Opening {
-    pub rule: Rule,
+    pub content: Content,
     pub axis: usize,
     pub halo: usize,
     /// The first row, the rank and the engine of each slab.
@@ -37,6 +44,13 @@ pub(super) struct Opening {
     pub sleeping: bool,
     pub generations: Option<u64>,
     pub memory_budget: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Content {
+    Program(Box<Rule>),
+    /// A CD++ space in doubles, and whether they are to be its initial ones.
+    Doubles(Arc<Space>, bool),
 }
 
 /// As much of a program as an engine needs, over a domain. Ranks are sent it, since a map or the lowering
@@ -74,10 +88,14 @@ pub(super) enum Command {
     SetBackground(Vec<u32>),
     Finish,
     FillHalos,
-    /// A field, the array that starts it, and where in the grid that goes.
-    ReadArray(usize, String, Rect),
-    /// A field, a file, and where the values start in it.
-    WriteArray(usize, String, u64),
+    /// Has files show a program's words as the values of its CD++ space.
+    Show(Lens),
+    /// For a space in doubles.
+    Obey(Order),
+    /// The file that starts a field, and where in the grid that goes.
+    ReadArray(Array, String, Rect),
+    /// A file, and where the values start in it.
+    WriteArray(Array, String, u64),
     /// With the generation that its head must have.
     ReadSnapshot(String, u64, Binding),
     /// Compresses some of its bands, from the one with this number on.
@@ -95,6 +113,7 @@ pub(super) enum Reply {
     Total(Total),
     Flag(bool),
     Boxes(Vec<Rect>),
+    Answer(Answer),
     /// How many bands, and how many bytes.
     Packed(usize, u64),
 }
@@ -112,6 +131,12 @@ impl Moment {
             generation: self.1,
             params: &self.2,
         }
+    }
+}
+
+impl From<Rule> for Content {
+    fn from(rule: Rule) -> Self {
+        Self::Program(rule.into())
     }
 }
 

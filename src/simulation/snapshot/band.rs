@@ -107,13 +107,17 @@ impl Binding {
     }
 
     pub fn read(&self, engine: &mut dyn Engine, (field, rect): (usize, Rect)) -> Result<Band> {
-        let mut patch = engine.read(self.fields[field].0, rect)?;
-        patch.rect = rect.moved(self.corner.map(|at| -at));
-        Ok(Band {
+        Ok(self.band(field, engine.read(self.fields[field].0, rect)?))
+    }
+
+    /// The band of a patch that has been read from the engine.
+    pub fn band(&self, field: usize, mut patch: Patch) -> Band {
+        patch.rect = patch.rect.moved(self.corner.map(|at| -at));
+        Band {
             field,
             rect: patch.rect,
             cells: Cells::Plain(patch),
-        })
+        }
     }
 
     /// The engine's box for that of a band, unless that is not a part of its grid.

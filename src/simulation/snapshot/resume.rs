@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Band, Binding, Head, Snapshot};
 use crate::engine::events::budget::Budget;
-use crate::engine::sparse_bytes;
+use crate::engine::{Engine, sparse_bytes};
 use crate::grid::{Patch, Rect};
 use crate::simulation::choice::{Chosen, Wishes, choose};
 use crate::simulation::start::Supplied;
@@ -27,7 +27,23 @@ enum Bands<'a> {
 }
 
 impl Bands<'_> {
-    fn each(self, mut take: impl FnMut(&Band) -> Result<()>) -> Result<()> {
+    fn write(
+        self,
+        engine: &mut dyn Engine,
+        binding: &Binding,
+        mut budget: Option<Budget>,
+    ) -> Result<()> {
+        #[cfg(feature = "mpi")]
+        if let (Some(leader), Self::File(stream)) =
+            (crate::simulation::ranks::leader(engine), &self)
+        {
+            return leader.read_snapshot(stream, binding);
+        }
+        let mut take = |band: &Band| {
+            let (field, patch) = binding.open(band)?;
+            engine.write(field, &patch)?;
+            (budget.iter_mut()).try_for_each(|it| it.allow(sparse_bytes(engine), 0))
+        };
         match self {
             Self::Memory(bands) => bands.iter().try_for_each(|band| take(band)),
             #[cfg(feature = "formats")]
@@ -103,7 +119,8 @@ impl Builder {
             let chosen = self.engine_for(head, &setup)?;
             let mut sim = Simulation::new(self, setup, chosen, notes, None);
             sim.clear_to(head, true)?;
-            sim.take_bands(&binding, bands).map_err(blame)?;
+            let budget = Budget::new(self.wishes.memory_budget);
+            (bands.write(&mut *sim.chosen.engine, &binding, Some(budget))).map_err(blame)?;
             sim
         };
         (sim.generation, sim.choices[0].generation) = (head.generation, head.generation);
@@ -165,16 +182,15 @@ impl Builder {
     ) -> Result<Simulation> {
         let empty = |field| Supplied {
             field,
-            bands: Vec::new(),
+            bands: Default::default(),
         };
         let mut supplied = Vec::from_iter((0..setup.program.fields.len()).map(empty));
-        bands.each(|band| {
-            let (field, patch) = binding.open(band)?;
-            supplied[field].bands.push(patch.into_owned());
-            Ok(())
-        })?;
         self.fit_cdpp(&mut setup, &mut supplied, &mut notes)?;
-        let mut chosen = timed::start(&self.model, &setup, &self.wishes, supplied)?;
+        let fill = |engine: &mut dyn Engine| {
+            bands.write(engine, binding, None)?;
+            Ok(vec![true; setup.program.fields.len()])
+        };
+        let mut chosen = timed::start(&self.model, &setup, &self.wishes, Box::new(fill))?;
         // The rule was last told the snapshot's parameters, so that new ones wake every cell.
         let mut told = setup.clone();
         head.impress(&mut told)?;
@@ -219,17 +235,5 @@ impl Simulation {
     pub(super) fn take_band(&mut self, binding: &Binding, band: &Band) -> Result<()> {
         let (field, patch) = binding.open(band)?;
         self.chosen.engine.write(field, &patch)
-    }
-
-    fn take_bands(&mut self, binding: &Binding, bands: Bands) -> Result<()> {
-        #[cfg(feature = "mpi")]
-        if let (Some(leader), Bands::File(stream)) = (self.leader(), &bands) {
-            return leader.read_snapshot(stream, binding);
-        }
-        let mut budget = Budget::new(self.wishes.memory_budget);
-        bands.each(|band| {
-            self.take_band(binding, band)?;
-            budget.allow(sparse_bytes(&*self.chosen.engine), 0)
-        })
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::{Content, Lines, Opened, Seed, Values};
+use super::{Content, Course, Lines, Opened, Seed, Values};
 use crate::formats::gis::{Header, ascii, tiff};
 use crate::formats::pattern::Pattern;
 use crate::formats::sheet::{self, Words};
@@ -26,6 +26,7 @@ enum Reader {
     Planes(npy::Reader),
     Picture(png::Reader),
     Heights(Grid<f32>),
+    Levels(heightmap::Raw),
     Sheet(sheet::Grid),
     Tiff(tiff::Reader),
     Ascii(ascii::Reader),
@@ -83,8 +84,11 @@ impl File {
             | "pam" | "pnm" => {
                 png::Reader::open(path).map(|it| (flat(it.extent()), Reader::Picture(it)))?
             }
-            "r16" | "raw" | "exr" => {
-                let heights = heightmap::read(path)?;
+            "r16" | "raw" => {
+                heightmap::Raw::open(path).map(|it| (flat(it.extent), Reader::Levels(it)))?
+            }
+            "exr" => {
+                let heights = heightmap::read_exr(path)?;
                 let [width, height, _] = heights.size().extent();
                 (flat([width, height]), Reader::Heights(heights))
             }
@@ -120,13 +124,14 @@ impl File {
         }
     }
 
-    /// The axis that its lines run along.
-    pub(super) fn axis(&self) -> usize {
-        match &self.reader {
-            Reader::Array(array) if array.transposed => array.size.sides().len() - 1,
-            Reader::Planes(array) => 2 - usize::from(array.transposed),
-            _ => 0,
-        }
+    pub(super) fn course(&self) -> Course {
+        let (along, slowest) = match &self.reader {
+            Reader::Array(array) if array.transposed => (array.size.sides().len() - 1, 0),
+            Reader::Planes(array) if array.transposed => (1, 2),
+            Reader::Planes(_) => (2, 1),
+            _ => return Course::ROWS,
+        };
+        Course { along, slowest }
     }
 
     /// Whether NaN in its lines is nodata, and not a mistake.
@@ -166,6 +171,7 @@ impl Reader {
             Self::Array(array) => array.lines(visit),
             Self::Planes(array) => array.lines(|[z, x, y], line| visit([x, y, z], line)),
             Self::Heights(heights) => heights.lines(visit),
+            Self::Levels(levels) => levels.rows(&mut rows),
             Self::Tiff(raster) => raster.rows(&mut rows),
             Self::Ascii(raster) => raster.rows(&mut rows),
             Self::Sheet(sheet) => {

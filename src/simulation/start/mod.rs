@@ -14,14 +14,17 @@ use std::sync::Arc;
 pub(super) use canvas::Canvas;
 #[cfg(feature = "formats")]
 pub(super) use file::{File, words};
-use packer::Packer;
+pub(super) use packer::Course;
+use packer::Loom;
+#[cfg(feature = "mpi")]
+pub(super) use packer::Packer;
 use pattern::Seed;
 use resample::Resampler;
 pub use resample::Resampling;
 
 use super::Setup;
 use crate::engine::Engine;
-use crate::grid::{Patch, Rect};
+use crate::grid::{Bands, Patch, Rect, Store};
 use crate::program::{Field, Program, Type};
 use crate::value::number_of;
 use crate::{Error, Grid, Model, Result, Scalar, Size};
@@ -29,7 +32,7 @@ use crate::{Error, Grid, Model, Result, Scalar, Size};
 /// A field that the caller starts. Outside its bands it is at its default.
 pub(crate) struct Supplied {
     pub field: usize,
-    pub bands: Vec<Patch>,
+    pub bands: Bands,
 }
 
 /// Writes the supplied fields, at their defaults under any mask, and marks them for `init`.
@@ -53,32 +56,29 @@ pub(super) fn supply_to(
     for Supplied { field, bands } in supplied {
         marks[*field] = true;
         let declared = &program.fields[*field];
-        for band in bands {
-            let mut band = Cow::Borrowed(band);
+        for band in bands.iter() {
+            let mut band = band?;
             if let Some(mask) = mask.filter(|mask| mask.field != *field) {
-                stamp(band.to_mut(), &mask.bands, declared);
+                let mask = mask.bands.read(band.rect, 1, 0)?;
+                stamp(Arc::make_mut(&mut band), &mask, declared);
             }
-            write(*field, &band)?;
+            // A start that came in columns may have far thicker bands than an engine expects.
+            match band.rect.cells() > 2 * Rect::BAND as u64 && band.rect.rows() > 1 {
+                true => (band.rect.bands(Rect::BAND))
+                    .try_for_each(|rect| write(*field, &band.crop(rect)))?,
+                false => write(*field, &band)?,
+            }
         }
     }
     Ok(marks)
 }
 
-/// Gives a field's default to the cells of a flat patch that are set in a mask. The mask's bands
-/// are in order, and each spans the patch's columns.
-pub(super) fn stamp(patch: &mut Patch, mask: &[Patch], field: &Field) {
-    let (Rect { origin, extent }, code) = (patch.rect, field.encode(field.default));
-    for (row, y) in (0..extent[1]).zip(origin[1]..) {
-        let above = &mask[..mask.partition_point(|band| band.rect.origin[1] <= y)];
-        let band = above
-            .last()
-            .map(|it| (it, (y - it.rect.origin[1]) as usize));
-        if let Some((band, within)) = band.filter(|(band, within)| *within < band.rect.rows()) {
-            let left = (origin[0] - band.rect.origin[0]) as usize;
-            let bits = band.row_codes(within).skip(left);
-            let set = (0..extent[0]).zip(bits).filter(|(_, bit)| *bit == 1);
-            set.for_each(|(x, _)| patch.set(x, row, code));
-        }
+/// Gives a field's default to the cells of a patch that are set in a mask of the same box.
+pub(super) fn stamp(patch: &mut Patch, mask: &Patch, field: &Field) {
+    let code = field.encode(field.default);
+    for row in 0..patch.rect.rows() {
+        mask.unlike(0, row)
+            .for_each(|(x, _)| patch.set(x, row, code));
     }
 }
 
@@ -108,12 +108,20 @@ impl<T: Scalar> Values for Grid<T> {
 }
 
 pub(super) fn pack<T: Scalar>(values: &Grid<T>, field: &Field, rect: Rect) -> Result<Vec<Patch>> {
-    let mut packer = Packer::new(field, rect, values.size().sides().len(), None)?;
+    let dimensions = values.size().sides().len();
+    let mut loom = Loom::new(
+        field,
+        rect,
+        Course::ROWS,
+        dimensions,
+        None,
+        &Store::default(),
+    )?;
     for (row, values) in values.values().chunks(rect.extent[0]).enumerate() {
         let start = [0, row % rect.extent[1], row / rect.extent[1]];
-        packer.line(start, 0, values.iter().map(|value| value.to_number()))?;
+        loom.line(start, values.iter().map(|value| value.to_number()))?;
     }
-    Ok(packer.bands)
+    loom.finish()?.drain().collect()
 }
 
 /// Where a field's start comes from.
@@ -210,14 +218,15 @@ impl<'a> Opened<'a> {
         index: usize,
         resampling: Option<Resampling>,
         outside: &mut Canvas,
+        store: &Store,
         notes: &mut Vec<String>,
-    ) -> Result<Vec<Patch>> {
+    ) -> Result<Bands> {
         let (grid, path) = (setup.domain.size, self.path.as_deref());
         #[cfg_attr(not(feature = "formats"), allow(unused_mut))]
         let mut note = |text: String| notes.push(blame(path, text).to_string());
         let (field, dimensions) = (&setup.program.fields[index], grid.sides().len());
         if let Content::Pattern(seed) = self.content {
-            return seed.pack(setup, field, path, note);
+            return seed.pack(setup, field, path, store, note);
         }
         let resampling = resampling.filter(|_| self.size != grid);
         let rect = match resampling {
@@ -227,18 +236,19 @@ impl<'a> Opened<'a> {
             Some(_) => Rect::whole(grid),
             None => self.place(setup)?,
         };
-        let mut packer = Packer::new(field, rect, dimensions, path)?;
-        let (axis, has_nodata) = match &self.content {
-            Content::Values(_) | Content::Pattern(_) => (0, false),
+        let (course, has_nodata) = match &self.content {
+            Content::Values(_) | Content::Pattern(_) => (Course::ROWS, false),
             #[cfg(feature = "formats")]
-            Content::File(file) => (file.axis(), file.has_nodata()),
+            Content::File(file) => (file.course(), file.has_nodata()),
         };
+        let mut loom = Loom::new(field, rect, course, dimensions, path, store)?;
+        let axis = course.along;
 
         let default = number_of(&field.ty, field.default);
-        let mut store = |start: [usize; 3], line: &[f64]| {
+        let mut keep = |start: [usize; 3], line: &[f64]| {
             // A double has a NaN of its own.
             if !has_nodata || field.ty == Type::Double {
-                return packer.line(start, axis, line.iter().copied());
+                return loom.line(start, line.iter().copied());
             }
             let mut at = [0, 1].map(|axis| rect.origin[axis] as usize + start[axis]);
             for run in line.chunk_by(|a, b| a.is_nan() == b.is_nan()) {
@@ -251,16 +261,16 @@ impl<'a> Opened<'a> {
                 at[axis] += run.len();
             }
             let numbers = line.iter().map(|&x| if x.is_nan() { default } else { x });
-            packer.line(start, axis, numbers)
+            loom.line(start, numbers)
         };
         let sides = |size: Size| [size.extent()[axis], size.extent()[usize::from(axis == 0)]];
         let resampler =
             resampling.map(|it| Resampler::new(it, &field.ty, sides(self.size), sides(grid)));
         let mut resampler = resampler.transpose()?;
         let mut visit = |start, line: &[f64]| match &mut resampler {
-            None => store(start, line),
+            None => keep(start, line),
             Some(resampler) => resampler.push(line, |at, line| {
-                store(if axis == 0 { [0, at, 0] } else { [at, 0, 0] }, line)
+                keep(if axis == 0 { [0, at, 0] } else { [at, 0, 0] }, line)
             }),
         };
         match self.content {
@@ -269,7 +279,7 @@ impl<'a> Opened<'a> {
             #[cfg(feature = "formats")]
             Content::File(file) => file.lines(setup, index, &mut visit, &mut note)?,
         }
-        Ok(packer.bands)
+        loom.finish()
     }
 
     /// Where in the grid the start goes.

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::blame;
 use crate::Result;
 use crate::formats::pattern::Pattern;
-use crate::grid::{Patch, Rect, ensure_memory};
+use crate::grid::{Bands, Patch, Rect, Store};
 use crate::program::Field;
 use crate::simulation::Setup;
 use crate::value::{misfit, word_of};
@@ -63,8 +63,9 @@ impl Seed<'_> {
         setup: &Setup,
         field: &Field,
         path: Option<&Path>,
+        store: &Store,
         mut note: impl FnMut(String),
-    ) -> Result<Vec<Patch>> {
+    ) -> Result<Bands> {
         if field.bits() == 1 && self.pattern.cells.top_state > 1 {
             self.pattern.to_mut().forget_ages();
         }
@@ -92,7 +93,7 @@ impl Seed<'_> {
         let boxes = boxes.iter().filter_map(|rect| rect.within(frame));
         let cells = (boxes.clone().map(|rect| rect.cells())).fold(0, u64::saturating_add);
         let bytes = (cells / 8).saturating_mul(field.bits().next_power_of_two().into());
-        ensure_memory(bytes, &format!("the start of `{}`", field.name))?;
+        store.ensure_room(bytes, &format!("the start of `{}`", field.name))?;
         let band = |rect: Rect| {
             let mut patch = Patch::new(rect.moved(place), field.bits());
             if codes[0] != 0 {
@@ -101,12 +102,9 @@ impl Seed<'_> {
             }
             let set = |x, y, state| patch.set(x, y, codes[usize::from(state)]);
             pattern.cells.within(rect, set);
-            patch
+            Ok(patch)
         };
-        Ok(boxes
-            .flat_map(|it| it.bands(Rect::BAND))
-            .map(band)
-            .collect())
+        store.gather(boxes.flat_map(|it| it.bands(Rect::BAND)).map(band))
     }
 }
 

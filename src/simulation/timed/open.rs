@@ -4,26 +4,29 @@ use crate::devs::space::Method;
 use crate::engine::Engine;
 use crate::engine::timed::native;
 use crate::simulation::choice::{ASKED_FOR, Chosen, Wishes};
-use crate::simulation::start::{Supplied, supply};
 use crate::simulation::{EngineKind, Setup};
 use crate::{Error, Model, Result};
+
+/// Writes a start to a new engine, and marks the fields that it has given.
+pub(in crate::simulation) type Fill<'a> =
+    Box<dyn FnOnce(&mut dyn Engine) -> Result<Vec<bool>> + 'a>;
 
 /// An engine that holds a timed world at time 0, before any cell has been evaluated.
 pub(in crate::simulation) fn start(
     model: &Model,
     setup: &Setup,
     wishes: &Wishes,
-    supplied: Vec<Supplied>,
+    fill: Fill,
 ) -> Result<Chosen> {
     if let Some(facade) = &setup.cdpp {
-        return super::cdpp::start(facade, setup, wishes, &supplied);
+        return super::cdpp::start(facade, setup, wishes, fill);
     }
     let why = "its cells keep times of their own";
     let mut chosen = on_clockwork(wishes, why, |method| {
         let (program, inputs) = (&setup.program, setup.inputs(0));
         native::open(model.name(), program, setup.domain, inputs, method)
     })?;
-    let marks = supply(&mut *chosen.engine, &setup.program, &supplied)?;
+    let marks = fill(&mut *chosen.engine)?;
     chosen.engine.init(setup.inputs(0), &marks)?;
     Ok(chosen)
 }

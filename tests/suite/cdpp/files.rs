@@ -52,10 +52,10 @@ fn what_cdpp_drops_from_a_file_of_values_is_dropped_with_a_warning() {
     assert_notes(
         &sim,
         &[
-            "a.val:4: the last line has no newline",
             "a.val:1: `,5`, after the number, is ignored",
             "a.val:2: (0,7) is outside the (1,3) space, and is skipped",
             "a.val:3: `%` starts no comment",
+            "a.val:4: the last line has no newline",
         ],
     );
 }

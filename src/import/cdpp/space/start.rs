@@ -4,15 +4,36 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::Result;
-use crate::import::cdpp::ast::{Space, Start, index_of, tuple};
+use crate::import::cdpp::ast::{Listing, Space, Start, index_of, tuple};
 use crate::import::cdpp::operator::UNDEFINED;
 use crate::import::cdpp::outline::Keys;
 use crate::import::cdpp::source::{self, Place, Warnings, quoted};
 use crate::import::cdpp::text;
+use crate::{Error, Result};
 
 /// The most bytes in a file of values.
 const MAX_VALUES: usize = 1 << 30;
+
+/// The values of a file of more bytes than this are not kept with the model, which every rank of a job has.
+const MAX_HELD: u64 = if cfg!(test) { 64 } else { 1 << 20 };
+
+impl Space {
+    /// Gives cells that may not start at [`Start::value`], each by its place in cell order. A later value
+    /// overrides an earlier one. It tells whether any was left out, as the space has been made smaller.
+    pub fn each_start(&self, mut take: impl FnMut(usize, f64)) -> Result<bool> {
+        let (start, mut is_cropped) = (&self.start, false);
+        let mut take = |index, value: f64| match self.moved(index) {
+            Some(index) => take(index, value),
+            None => is_cropped |= value.to_bits() != start.value.to_bits(),
+        };
+        (start.cells.iter()).for_each(|&(index, value)| take(index, value));
+        if let Some(Listing { path, is_map }) = &start.file {
+            let lines = Lines(path.as_path().into());
+            lines.values(*is_map, (&start.dim, false), &mut Warnings::default(), take)?;
+        }
+        Ok(is_cropped)
+    }
+}
 
 /// Coordinates as those of a cell, if the space has it.
 pub(super) fn within(cell: &[i64], dim: &[usize]) -> Option<Vec<usize>> {
@@ -30,17 +51,27 @@ pub(super) fn read(
     let mut cells = rows(keys, space, warnings)?;
     let open = |key| {
         keys.first(key)
-            .map(|name| Lines::open(keys.place(name), folder, name))
+            .map(|name| {
+                keys.place(name)
+                    .find(folder, name)
+                    .map(|it| Lines(it.into()))
+            })
             .transpose()
     };
-    if let Some(file) = open("initialCellsValue")? {
-        file.assignments(space, warnings, |index, text, place, warnings| {
-            cells.push((index, leading_number(text, place, warnings)?));
-            Ok(())
+    let (shape, mut left) = ((&space.dim[..], space.wrapped), None);
+    for (key, is_map) in [("initialCellsValue", false), ("initialMapValue", true)] {
+        let Some(lines) = open(key)? else { continue };
+        if is_map {
+            (cells, left) = (Vec::new(), None);
+        }
+        let failed = |cause| Error::reading(&lines.0, cause);
+        if lines.0.metadata().map_err(failed)?.len() > MAX_HELD {
+            let path = std::path::absolute(&lines.0).map_err(failed)?;
+            left = Some(Listing { path, is_map });
+        }
+        lines.values(is_map, shape, warnings, |index, value| {
+            cells.extend(left.is_none().then_some((index, value)))
         })?;
-    }
-    if let Some(file) = open("initialMapValue")? {
-        cells = file.map(space.dim.iter().product(), warnings)?;
     }
     // Reversed, so that of the values of one cell the last comes first.
     cells.reverse();
@@ -63,7 +94,7 @@ pub(super) fn read(
     };
     let mut cell_variables = BTreeMap::new();
     if let Some(file) = open("initialVariablesValue")? {
-        file.assignments(space, warnings, |index, text, place, warnings| {
+        file.assignments(shape, warnings, |index, text, place, warnings| {
             let values: Vec<_> = text
                 .split_whitespace()
                 .map_while(text::number)
@@ -89,6 +120,7 @@ pub(super) fn read(
         dim: space.dim.clone(),
         value,
         cells,
+        file: left,
         variables,
         cell_variables: cell_variables.into_iter().collect(),
     })
@@ -156,53 +188,65 @@ fn leading_number(text: &str, place: &Place, warnings: &mut Warnings) -> Result<
 }
 
 /// A file of values.
-struct Lines {
-    file: Arc<Path>,
-    text: String,
-}
+struct Lines(Arc<Path>);
+
+/// A space's sides, and whether it wraps.
+type Shape<'a> = (&'a [usize], bool);
 
 impl Lines {
-    fn open(named: &Place, folder: &Path, name: &str) -> Result<Self> {
-        let path = named.find(folder, name)?;
-        let text = source::read(&path, MAX_VALUES)?;
-        Ok(Self {
-            file: path.into(),
-            text,
-        })
+    /// Gives `take` the lines that end in a newline, trimmed. It returns the place of the file's last line.
+    fn whole(
+        &self,
+        warnings: &mut Warnings,
+        mut take: impl FnMut(&Place, &str, &mut Warnings) -> Result<()>,
+    ) -> Result<Place> {
+        let mut place = Place::new(&self.0, 0);
+        source::pieces(&self.0, MAX_VALUES, |piece| {
+            for line in piece.split_inclusive('\n') {
+                place.line += 1;
+                if line.ends_with('\n') {
+                    take(&place, line.trim(), warnings)?;
+                // Old editors end a file with Ctrl-Z.
+                } else if line.contains(|c: char| !c.is_whitespace() && c != '\x1a') {
+                    let text =
+                        "the last line has no newline after it, so it is ignored, as in CD++";
+                    warnings.add(&place, text);
+                }
+            }
+            Ok(())
+        })?;
+        Ok(Place::new(&self.0, place.line.max(1)))
     }
 
-    /// The lines that end in a newline, trimmed.
-    fn whole(&self, warnings: &mut Warnings) -> impl Iterator<Item = (Place, &str)> + use<'_> {
-        let (whole, last) = self
-            .text
-            .split_at(self.text.rfind('\n').map_or(0, |end| end + 1));
-        // Old editors end a file with Ctrl-Z.
-        if last.contains(|c: char| !c.is_whitespace() && c != '\x1a') {
-            let place = Place::new(&self.file, whole.lines().count() + 1);
-            warnings.add(
-                &place,
-                "the last line has no newline after it, so it is ignored, as in CD++",
-            );
+    fn values(
+        &self,
+        is_map: bool,
+        shape: Shape,
+        warnings: &mut Warnings,
+        mut take: impl FnMut(usize, f64),
+    ) -> Result<()> {
+        let take = |index, text: &str, place: &Place, warnings: &mut Warnings| {
+            leading_number(text, place, warnings).map(|value| take(index, value))
+        };
+        match is_map {
+            true => self.map(shape.0.iter().product(), warnings, take),
+            false => self.assignments(shape, warnings, take),
         }
-        (1..)
-            .zip(whole.lines())
-            .map(|(number, line)| (Place::new(&self.file, number), line.trim()))
     }
 
     /// Gives `take` the cell and the right side of each line `(r,c) = ...`.
     fn assignments(
         &self,
-        space: &Space,
+        (dim, wrapped): Shape,
         warnings: &mut Warnings,
         mut take: impl FnMut(usize, &str, &Place, &mut Warnings) -> Result<()>,
     ) -> Result<()> {
-        let dim = &space.dim;
-        for (place, line) in self.whole(warnings) {
+        self.whole(warnings, |place, line, warnings| {
             let Some((left, right)) = line.split_once('=') else {
                 if line.starts_with('(') {
-                    warnings.add(&place, "the line has no `=`, and is skipped");
+                    warnings.add(place, "the line has no `=`, and is skipped");
                 }
-                continue;
+                return Ok(());
             };
             let start = left.find('(').unwrap_or(0);
             let cell =
@@ -216,41 +260,46 @@ impl Lines {
             };
             if left.starts_with('%') {
                 warnings.add(
-                    &place,
+                    place,
                     "`%` starts no comment in this kind of file, so the line counts",
                 );
             }
             let outside = || format!("{} is outside the {} space", tuple(&cell), tuple(dim));
             match within(&cell, dim) {
-                Some(cell) => take(index_of(&cell, dim), right.trim_start(), &place, warnings)?,
-                None if space.wrapped => return Err(place.error(outside())),
-                None => warnings.add(&place, format!("{}, and is skipped", outside())),
+                Some(cell) => take(index_of(&cell, dim), right.trim_start(), place, warnings)?,
+                None if wrapped => return Err(place.error(outside())),
+                None => warnings.add(place, format!("{}, and is skipped", outside())),
             }
-        }
-        Ok(())
+            Ok(())
+        })
+        .map(drop)
     }
 
-    /// A value for every cell, one to a line.
-    fn map(&self, count: usize, warnings: &mut Warnings) -> Result<Vec<(usize, f64)>> {
-        let mut lines = self.whole(warnings).filter(|(_, line)| !line.is_empty());
-        let mut cells = Vec::new();
-        for (index, (place, line)) in (0..count).zip(&mut lines) {
-            cells.push((index, leading_number(line, &place, warnings)?));
+    /// Gives `take` a line for every cell.
+    fn map(
+        &self,
+        count: usize,
+        warnings: &mut Warnings,
+        mut take: impl FnMut(usize, &str, &Place, &mut Warnings) -> Result<()>,
+    ) -> Result<()> {
+        let mut found = 0;
+        let last = self.whole(warnings, |place, line, warnings| {
+            if line.is_empty() {
+                return Ok(());
+            } else if found < count {
+                take(found, line, place, warnings)?;
+            } else if found == count {
+                let text = format!("the space has only {count} cells, so the rest is ignored");
+                warnings.add(place, text);
+            }
+            found += 1;
+            Ok(())
+        })?;
+        match found < count {
+            true => Err(last.error(format!(
+                "the space has {count} cells, but only {found} lines have a value and end in a newline"
+            ))),
+            false => Ok(()),
         }
-        if let Some((place, _)) = lines.next() {
-            warnings.add(
-                &place,
-                format!("the space has only {count} cells, so the rest is ignored"),
-            );
-        }
-        if cells.len() < count {
-            let place = Place::new(&self.file, self.text.lines().count().max(1));
-            let problem = format!(
-                "the space has {count} cells, but only {} lines have a value and end in a newline",
-                cells.len()
-            );
-            return Err(place.error(problem));
-        }
-        Ok(cells)
     }
 }

@@ -1,5 +1,6 @@
 //! Those who are told of a synchronous world's changes: its output ports, and an observer.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use super::Change;
@@ -22,6 +23,16 @@ impl Audience {
         match self.observer {
             Some(_) => Some(Rect::whole(planes.domain().size)),
             None => tapped.reduce(Rect::hull),
+        }
+    }
+
+    /// The same, as places in the order of this many cells.
+    pub fn watched_cells(&self, cells: usize) -> Range<usize> {
+        let taps = &self.synchrony.taps;
+        match (&self.observer, taps.first().zip(taps.last())) {
+            (Some(_), _) => 0..cells,
+            (None, Some((first, last))) => first.0.0..last.0.0 + 1,
+            (None, None) => 0..0,
         }
     }
 

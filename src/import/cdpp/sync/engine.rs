@@ -4,32 +4,10 @@ use super::in_doubles;
 use super::world::{Cells, World};
 use crate::Result;
 use crate::devs::later;
-use crate::engine::reference::Reference;
 use crate::engine::timed::{Kept, Timed, no_way_back};
 use crate::engine::{Engine, Slot};
 use crate::grid::{Patch, Rect, Zones};
-use crate::import::cdpp::facade::indices;
 use crate::program::{Inputs, Measure, Pass, Total};
-
-impl World {
-    /// Every field, a band at a time.
-    fn bands(&self) -> impl Iterator<Item = (usize, Rect)> + use<> {
-        let (fields, whole) = (
-            self.facade.fields.len(),
-            Rect::whole(self.facade.domain.size),
-        );
-        (0..fields).flat_map(move |field| whole.bands(Rect::BAND).map(move |band| (field, band)))
-    }
-
-    /// A reference that holds the cells as formulas see them.
-    fn mirror(&mut self) -> Result<Reference> {
-        let mut mirror = Reference::new(self.facade.clone(), self.facade.domain)?;
-        for (field, band) in self.bands() {
-            mirror.write(field, &self.read(field, band)?)?;
-        }
-        Ok(mirror)
-    }
-}
 
 impl Engine for World {
     fn write(&mut self, field: usize, patch: &Patch) -> Result<()> {
@@ -37,16 +15,10 @@ impl Engine for World {
     }
 
     fn read(&mut self, field: usize, rect: Rect) -> Result<Patch> {
-        Ok(match &mut self.cells {
-            Cells::Lowered(lowered) => Patch::of_doubles(rect, lowered.read(field, rect)?),
-            Cells::Host(doubles) => {
-                let values = doubles.values(field);
-                Patch::of_doubles(
-                    rect,
-                    indices(&self.space.dim, rect).map(|cell| values[cell]),
-                )
-            }
-        })
+        match &mut self.cells {
+            Cells::Lowered(lowered) => lowered.read(field, rect),
+            Cells::Host(doubles) => doubles.slabs.read(field, rect),
+        }
     }
 
     fn init(&mut self, _inputs: Inputs, _supplied: &[bool]) -> Result<()> {
@@ -73,17 +45,19 @@ impl Engine for World {
     fn total(&mut self, inputs: Inputs, key: usize, measure: &Measure) -> Result<Total> {
         match &mut self.cells {
             Cells::Lowered(lowered) => lowered.total(inputs, key, measure),
-            Cells::Host(_) => self.mirror()?.total(inputs, key, measure),
+            Cells::Host(doubles) => doubles.total(inputs, measure),
         }
     }
 
-    fn probe(&mut self, inputs: Inputs, key: usize, probe: &Pass) -> Result<bool> {
-        self.mirror()?.probe(inputs, key, probe)
+    /// The facade has no passes, so none can change a cell.
+    fn probe(&mut self, _inputs: Inputs, _key: usize, _probe: &Pass) -> Result<bool> {
+        Ok(false)
     }
 
     fn save(&mut self, slot: Slot) -> Result<()> {
-        let (fields, size) = (self.facade.fields.len(), self.facade.domain.size);
-        self.saved[slot as usize] = Kept::of(self, fields, size)?;
+        let (fields, size) = (self.space.ports.len(), self.space.domain().size);
+        let store = self.options.store.clone();
+        self.saved[slot as usize] = Kept::of(self, fields, size, &store)?;
         Ok(())
     }
 
@@ -92,16 +66,23 @@ impl Engine for World {
     }
 
     fn changes(&mut self, slot: Slot) -> Result<Zones> {
-        let (fields, size) = (self.facade.fields.len(), self.facade.domain.size);
-        let now = Kept::of(self, fields, size)?;
-        Ok(self.saved[slot as usize].changes(&now, size))
+        let (saved, size) = (self.saved[slot as usize].clone(), self.space.domain().size);
+        saved.changes(self, size)
+    }
+
+    #[cfg(feature = "mpi")]
+    fn as_spread(&mut self) -> Option<&mut dyn std::any::Any> {
+        match &mut self.cells {
+            Cells::Lowered(lowered) => lowered.engine.as_spread(),
+            Cells::Host(doubles) => doubles.slabs.as_spread(),
+        }
     }
 
     #[cfg(feature = "mpi")]
     fn ranks(&self) -> usize {
         match &self.cells {
             Cells::Lowered(lowered) => lowered.engine.ranks(),
-            Cells::Host(_) => 1,
+            Cells::Host(doubles) => doubles.slabs.ranks(),
         }
     }
 
@@ -130,7 +111,7 @@ impl Engine for World {
     fn state_bytes(&self) -> u64 {
         match &self.cells {
             Cells::Lowered(lowered) => lowered.engine.state_bytes(),
-            Cells::Host(doubles) => doubles.bytes(),
+            Cells::Host(doubles) => doubles.slabs.bytes(),
         }
     }
 

@@ -4,11 +4,13 @@
 //! they begin, so the first generation with either is found by going back and bisecting.
 
 use super::Change;
-use super::doubles::Doubles;
+use super::host::Host;
+use super::lens::Lens;
 use super::lower::Lowering;
 use crate::Result;
 use crate::engine::{Engine, STRIDE, Slot};
-use crate::grid::{Patch, Rect};
+use crate::grid::{Patch, Rect, Store};
+use crate::import::cdpp::ast::Space;
 use crate::program::{Fold, Inputs, Measure, Total};
 
 /// A batch is as long as the run so far, within these bounds.
@@ -16,6 +18,7 @@ const BATCHES: [u64; 2] = [8 * STRIDE, 1024 * STRIDE];
 
 pub(super) struct Lowered {
     pub lowering: Lowering,
+    lens: Lens,
     pub engine: Box<dyn Engine>,
     pub generation: u64,
     /// Whether the present cells are known to be no trouble.
@@ -37,25 +40,20 @@ impl Lowered {
     pub fn new(
         lowering: Lowering,
         engine: Box<dyn Engine>,
-        cells: &Doubles,
+        space: &Space,
+        cells: &mut Host,
         generation: u64,
     ) -> Result<Self> {
         let mut lowered = Self {
+            lens: lowering.lens(),
             lowering,
             engine,
             generation,
             is_checked: false,
         };
-        let planes = lowered.lowering.planes.clone();
-        for (field, band) in planes.bands() {
-            let (plane, port) = planes.parts(field);
-            let values = planes
-                .cells(plane, band)
-                .map(|cell| cells.values(port)[cell]);
-            let patch = lowered
-                .pack(field, band, values)
-                .expect("the proof starts from these cells");
-            lowered.engine.write(field, &patch)?;
+        for (port, band) in bands(space) {
+            let fits = lowered.write(port, &cells.slabs.read(port, band)?)?;
+            assert!(fits, "the proof starts from these cells");
         }
         let supplied = vec![true; lowered.lowering.program.fields.len()];
         lowered.engine.init(lowered.inputs(), &supplied)?;
@@ -63,17 +61,8 @@ impl Lowered {
     }
 
     /// Copies all the cells to the host.
-    pub fn unload(&mut self, cells: &mut Doubles) -> Result<()> {
-        let planes = self.lowering.planes.clone();
-        for (field, band) in planes.bands() {
-            let ((plane, port), values) = (planes.parts(field), self.values(field, band)?);
-            let all = cells.values_mut(port);
-            planes
-                .cells(plane, band)
-                .zip(values)
-                .for_each(|(cell, value)| all[cell] = value);
-        }
-        Ok(())
+    pub fn unload(&mut self, space: &Space, cells: &mut Host) -> Result<()> {
+        bands(space).try_for_each(|(port, band)| cells.write(port, &self.read(port, band)?))
     }
 
     fn inputs(&self) -> Inputs<'static> {
@@ -105,25 +94,9 @@ impl Lowered {
         Some(patch)
     }
 
-    fn values(&mut self, field: usize, rect: Rect) -> Result<Vec<f64>> {
-        let codes = self.engine.read(field, rect)?.unpack();
-        let (known, bias) = (
-            &self.lowering.values[field],
-            self.lowering.program.fields[field].bias(),
-        );
-        Ok(codes
-            .iter()
-            .map(|code| known.number(code.wrapping_add(bias) as i32))
-            .collect())
-    }
-
-    /// A port's values over a box of the space as the user sees it, row by row.
-    pub fn read(&mut self, port: usize, rect: Rect) -> Result<Vec<f64>> {
-        let mut values = Vec::with_capacity(rect.cells() as usize);
-        for (field, layer) in self.lowering.planes.layers(port, rect) {
-            values.extend(self.values(field, layer)?);
-        }
-        Ok(values)
+    /// A port's values over a box of the space as the user sees it.
+    pub fn read(&mut self, port: usize, rect: Rect) -> Result<Patch> {
+        self.lens.read(&mut *self.engine, port, rect)
     }
 
     /// The reverse of [`Self::read`]. It is false, and nothing changes, if a value has no word.
@@ -251,26 +224,46 @@ impl Lowered {
         Ok(end)
     }
 
-    /// Runs one generation that is no trouble, and gives its changes within a box of the grid, in
-    /// cell order. With `all_ports`, a cell that changes is listed with each of its ports.
-    pub fn step_seen(&mut self, rect: Rect, all_ports: bool) -> Result<Vec<Change>> {
+    /// Runs one generation that is no trouble, and shows its changes within a box of the grid, in
+    /// cell order. With `all_ports`, a cell that changes is shown with each of its ports.
+    pub fn step_seen(
+        &mut self,
+        rect: Rect,
+        all_ports: bool,
+        store: &Store,
+        mut show: impl FnMut(&Change),
+    ) -> Result<()> {
         let fields = 0..self.lowering.values.len();
-        let read = |it: &mut Self| {
-            fields
-                .clone()
-                .map(|field| it.engine.read(field, rect))
-                .collect::<Result<Vec<_>>>()
-        };
-        let before = read(self)?;
+        let places = rect
+            .slices(1)
+            .flat_map(|band| fields.clone().map(move |field| (field, band)));
+        let before = store.gather(places.map(|(field, band)| self.engine.read(field, band)))?;
         self.step(1)?;
-        let (after, mut changes) = (read(self)?, Vec::new());
+        let mut before = before.drain();
+        for band in rect.slices(1) {
+            let then = before
+                .by_ref()
+                .take(fields.len())
+                .collect::<Result<Vec<_>>>()?;
+            let now = fields.clone().map(|field| self.engine.read(field, band));
+            let now = now.collect::<Result<Vec<_>>>()?;
+            self.changes(&then, &now, all_ports)
+                .iter()
+                .for_each(&mut show);
+        }
+        Ok(())
+    }
+
+    /// From a patch of each field to another of the same box.
+    fn changes(&self, before: &[Patch], after: &[Patch], all_ports: bool) -> Vec<Change> {
+        let (rect, mut changes) = (after[0].rect, Vec::new());
         let Lowering {
             planes,
             values,
             program,
             ..
         } = &self.lowering;
-        for field in fields.clone() {
+        for field in 0..values.len() {
             let (plane, port) = planes.parts(field);
             let watched = if all_ports {
                 planes.fields(plane)
@@ -294,6 +287,12 @@ impl Lowered {
             }
         }
         changes.sort_unstable_by_key(|change| (change.cell, change.port));
-        Ok(changes)
+        changes
     }
+}
+
+/// Every port, with each band of a space as the user sees it.
+fn bands(space: &Space) -> impl Iterator<Item = (usize, Rect)> + use<> {
+    let (whole, ports) = (Rect::whole(space.domain().size), space.ports.len());
+    (0..ports).flat_map(move |port| whole.slices(1).map(move |band| (port, band)))
 }

@@ -18,7 +18,8 @@ const MAX_PLANES: usize = 16;
 const FEW_PLANES: usize = 4;
 
 #[derive(Clone)]
-pub(super) struct Planes {
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Planes {
     /// The sides of the axes that are the grid's, and of the rest.
     sides: [Vec<usize>; 2],
     wrapped: bool,
@@ -78,12 +79,6 @@ impl Planes {
     /// The plane and the port of a field.
     pub fn parts(&self, field: usize) -> (usize, usize) {
         (field / self.ports, field % self.ports)
-    }
-
-    /// Every field, with each band of the grid.
-    pub fn bands(&self) -> impl Iterator<Item = (usize, Rect)> {
-        let bands = || Rect::whole(self.domain().size).bands(Rect::BAND);
-        (0..self.count * self.ports).flat_map(move |field| bands().map(move |band| (field, band)))
     }
 
     /// The places in cell order of a plane's cells within a box of the grid, row by row.

@@ -18,6 +18,7 @@ const MAX_HUGE: usize = 4;
 const MAX_LISTED: usize = 4096;
 
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Values {
     pub numbers: Numbers,
     /// Whether `?` is one. Its word comes after all the others.
@@ -25,6 +26,7 @@ pub(super) struct Values {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Numbers {
     /// In order. A number's word is its place here.
     Listed(Vec<f64>),

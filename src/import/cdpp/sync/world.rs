@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::audience::Audience;
-use super::doubles::Doubles;
+use super::host::Host;
 use super::lower::{History, lower};
 use super::lowered::{End, Lowered};
 use super::recognize::Synchrony;
@@ -14,26 +14,23 @@ use crate::engine::Slot;
 use crate::engine::timed::{Kept, Timed};
 use crate::error::find_name;
 use crate::grid::Patch;
+use crate::import::cdpp::Facade;
 use crate::import::cdpp::ast::Space;
-use crate::import::cdpp::facade::{Facade, indices};
-use crate::program::{Inputs, Program};
+use crate::program::Inputs;
 use crate::{Error, Result};
 
 pub(super) enum Cells {
-    Host(Doubles),
+    Host(Host),
     Lowered(Box<Lowered>),
 }
 
 pub(crate) struct World {
     pub(super) space: Arc<Space>,
-    /// The program that shows the space.
-    pub(super) facade: Arc<Program>,
     pub(super) cells: Cells,
     pub(super) saved: [Kept; Slot::COUNT],
     /// Why the cells have no program, when they last were found to have none.
     pub refusal: Option<Refusal>,
-    options: Options,
-    threads: Option<rayon::ThreadPool>,
+    pub(super) options: Options,
     /// Whether cells on the host should be offered a program before they are next evaluated.
     seeks_program: bool,
     has_had_program: bool,
@@ -49,18 +46,13 @@ pub(crate) struct World {
 
 impl World {
     /// A world at time 0. Its cells are offered a program by `init`.
-    pub fn new(facade: &Facade, synchrony: Synchrony, options: Options) -> Result<Self> {
+    pub fn new(facade: &Facade, synchrony: Synchrony, mut options: Options) -> Result<Self> {
         let (system, space) = (&facade.system, facade.space().clone());
-        let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let threads = options.threads.map(pool).transpose();
         Ok(Self {
-            cells: Cells::Host(Doubles::at_start(space.clone())?),
+            cells: Cells::Host(Host::new((options.host)(&space, true)?)),
             space,
-            facade: facade.program().into(),
             saved: Default::default(),
             refusal: None,
-            threads: threads
-                .map_err(|cause| Error::TooLarge(format!("cannot start threads: {cause}")))?,
             options,
             seeks_program: true,
             has_had_program: false,
@@ -83,10 +75,10 @@ impl World {
     }
 
     /// Brings the cells to the host, if they are not there.
-    fn host(&mut self) -> Result<&mut Doubles> {
+    fn host(&mut self) -> Result<&mut Host> {
         if let Cells::Lowered(lowered) = &mut self.cells {
-            let mut doubles = Doubles::new(self.space.clone())?;
-            lowered.unload(&mut doubles)?;
+            let mut doubles = Host::new((self.options.host)(&self.space, false)?);
+            lowered.unload(&self.space, &mut doubles)?;
             self.cells = Cells::Host(doubles);
         }
         match &mut self.cells {
@@ -103,34 +95,34 @@ impl World {
         {
             return Ok(());
         }
-        let cells = indices(&self.space.dim, patch.rect);
-        let values = self.host()?.values_mut(port);
-        cells
-            .zip(patch.doubles())
-            .for_each(|(cell, value)| values[cell] = value);
+        self.host()?.write(port, patch)?;
         self.seeks_program |= self.has_had_program;
         Ok(())
     }
 
     /// Gives the cells a program, if they seek one and can have one.
     pub(super) fn settle(&mut self) -> Result<()> {
-        let (Cells::Host(doubles), true) = (&self.cells, self.seeks_program) else {
+        if !self.seeks_program {
+            return Ok(());
+        }
+        let (must_stay, generation) = (self.must_log_on_host(), self.generation());
+        let Cells::Host(doubles) = &mut self.cells else {
             return Ok(());
         };
-        let lowering = match self.must_log_on_host() {
+        let lowering = match must_stay {
             true => Err("its rules publish their ports in orders that only they know".into()),
-            false => lower(&self.space, doubles, self.history),
+            false => lower(&self.space, doubles, self.history)?,
         };
         // An engine that took the first program may refuse a wider one, which need not end the run.
         let may_stay = self.has_had_program && !self.options.needs_program;
-        let opened = match lowering.map(|it| ((self.options.open)(&it.program), it)) {
+        let opened = match lowering.map(|it| ((self.options.open)(&it.program, &it.lens()), it)) {
             Ok((Err(error), _)) if may_stay => Err(format!("its engine refused it ({error})")),
             Ok((engine, lowering)) => Ok((engine?, lowering)),
             Err(why) => Err(why),
         };
         let refusal = match opened {
             Ok((engine, lowering)) => {
-                let lowered = Lowered::new(lowering, engine, doubles, self.generation())?;
+                let lowered = Lowered::new(lowering, engine, &self.space, doubles, generation)?;
                 (self.cells, self.has_had_program) = (Cells::Lowered(Box::new(lowered)), true);
                 None
             }
@@ -183,7 +175,10 @@ impl World {
                 return Ok(doubles.is_quiet());
             }
             self.now = later(generation * period, period)?;
-            doubles.publish(|change| self.audience.tell(&self.space, self.now, change));
+            let watched = self.audience.watched_cells(self.space.dim.iter().product());
+            doubles.publish(watched, |change| {
+                self.audience.tell(&self.space, self.now, change)
+            })?;
             self.seeks_program |= self.refusal.is_none();
         }
     }
@@ -193,10 +188,7 @@ impl World {
         let Cells::Host(doubles) = &mut self.cells else {
             return Ok(());
         };
-        let (warning, outcome) = match &self.threads {
-            Some(threads) => threads.install(|| doubles.evaluate(time, warns)),
-            None => doubles.evaluate(time, warns),
-        };
+        let (warning, outcome) = doubles.evaluate(time, warns);
         self.history.has_warned |= warning.is_some();
         self.notes.extend(warning);
         if let Err(Error::Fault(fault)) = &outcome {
@@ -231,9 +223,10 @@ impl World {
                 if end != End::Reached || lowered.generation == last {
                     return Ok(end);
                 }
-                for change in lowered.step_seen(rect, self.space.inertial)? {
-                    audience.tell(&self.space, lowered.generation * period, &change);
-                }
+                let (time, store) = ((lowered.generation + 1) * period, &self.options.store);
+                lowered.step_seen(rect, self.space.inertial, store, |change| {
+                    audience.tell(&self.space, time, change)
+                })?;
             }
         };
         let end = run();

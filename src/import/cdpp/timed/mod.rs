@@ -192,9 +192,9 @@ impl Assembly<'_> {
             Rules::new(space, self.key(&space.name))?,
             self.method,
         )?;
-        for (cell, value) in space.start_cells() {
+        space.each_start(|cell, value| {
             (0..space.ports.len()).for_each(|port| running.set(cell, port, value));
-        }
+        })?;
         Ok(model.component(CELLS, running))
     }
 }

@@ -21,9 +21,10 @@ use self::coder::Coder;
 use self::prove::{Faults, prove};
 use self::rules::Walk;
 use super::Refusal;
-use super::doubles::Doubles;
+use super::host::Host;
+use super::lens::Lens;
 use super::planes::Planes;
-use super::values::{MAX_WHOLE, Numbers, Values, are_apart, census};
+use super::values::{MAX_WHOLE, Numbers, Values, are_apart};
 use crate::import::cdpp::ast::Space;
 use crate::program::{Field, Op, Pass, Program, Stage, Type, Value, Write};
 
@@ -46,6 +47,14 @@ pub(super) struct Lowering {
 }
 
 impl Lowering {
+    pub fn lens(&self) -> Lens {
+        Lens {
+            planes: self.planes.clone(),
+            values: self.values.clone(),
+            biases: self.program.fields.iter().map(Field::bias).collect(),
+        }
+    }
+
     /// What has been proved of the values, in words for a user.
     pub fn describe(&self) -> String {
         let lists = self.values.iter().filter_map(Values::members);
@@ -73,22 +82,33 @@ pub(super) struct History {
 }
 
 /// The program for a space that has these cells now.
-pub(super) fn lower(space: &Space, cells: &Doubles, history: History) -> Result<Lowering, Refusal> {
-    let planes = Planes::new(space)?;
-    let start = Vec::from_iter((0..planes.count * space.ports.len()).map(|field| {
-        let (plane, port) = planes.parts(field);
-        let values = cells.values(port)[plane..].iter();
-        census(values.step_by(planes.count).copied())
-    }));
+pub(super) fn lower(
+    space: &Space,
+    cells: &mut Host,
+    history: History,
+) -> crate::Result<Result<Lowering, Refusal>> {
+    Ok(match Planes::new(space) {
+        Ok(planes) => lower_from(space, &planes, &cells.census(&planes)?, history),
+        Err(refusal) => Err(refusal),
+    })
+}
+
+/// `start` has the values of each field.
+fn lower_from(
+    space: &Space,
+    planes: &Planes,
+    start: &[Vec<f64>],
+    history: History,
+) -> Result<Lowering, Refusal> {
     let attempt = |values: &mut [Values], range| {
-        let mut fields = values.iter_mut().zip(&start);
+        let mut fields = values.iter_mut().zip(start);
         fields.try_for_each(|(values, start)| values.add(start, range))?;
-        let faults = prove(space, &planes, values, range)?;
+        let faults = prove(space, planes, values, range)?;
         let holds = |(values, start): (&Values, &Vec<f64>)| {
             start.iter().all(|&it| values.word(it).is_some())
         };
-        match values.iter().zip(&start).all(holds) {
-            true => build(space, &planes, values, faults, history),
+        match values.iter().zip(start).all(holds) {
+            true => build(space, planes, values, faults, history),
             false => Err("its integers have outgrown 32 bits, or soon may".into()),
         }
     };

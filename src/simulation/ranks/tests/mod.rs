@@ -1,8 +1,12 @@
 //! Ranks as threads, so that random worlds can be spread over them in any way.
 
+mod bands;
+mod cdpp;
+
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 
+use super::wire::Rule;
 use super::{Leader, Ranks, layout};
 use crate::engine::parts::{Fabric, Parcels};
 use crate::simulation::check::random::{check_models, seeds};
@@ -98,7 +102,7 @@ fn slabs_on_any_ranks_and_engines_equal_the_reference() {
         });
         let slabs = Vec::from_iter(slabs);
         let story = format!("axis {}, halo {}, {slabs:?}", cut.axis, cut.halo);
-        let opening = layout::opening(&plan, &cut, slabs.into_iter(), &wishes());
+        let opening = layout::opening(Rule::of(&plan).into(), &cut, slabs.into_iter(), &wishes());
         (
             Leader::open(&ranks, opening).map(|it| Box::new(it) as _),
             story,

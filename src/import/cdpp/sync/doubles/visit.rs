@@ -1,0 +1,138 @@
+//! Evaluates the cells that are due.
+
+use super::Doubles;
+use crate::devs::Nanos;
+use crate::import::cdpp::evaluate::{Cell, evaluate};
+use crate::import::cdpp::operator::{UNDEFINED, same};
+use crate::import::cdpp::sync::Change;
+use crate::import::cdpp::sync::host::Verdict;
+
+/// A cell, as the evaluator sees it.
+struct Visit<'a> {
+    world: &'a Doubles,
+    time: Nanos,
+    index: usize,
+    /// In the slab, and in the space.
+    coordinates: Vec<usize>,
+    position: Vec<usize>,
+    /// From its index to each neighbor's, wrapping. Beyond an edge, it lands on no cell.
+    steps: Vec<usize>,
+    /// Whether `steps` are those of any cell that sees no edge.
+    is_inland: bool,
+    changes: Vec<Change>,
+}
+
+impl Doubles {
+    /// Evaluates the slab's own cells, from `first` on, whose bits are set.
+    pub(super) fn visit(
+        &self,
+        first: usize,
+        due: &[u64],
+        time: Nanos,
+        warns: bool,
+    ) -> (Vec<Change>, Verdict) {
+        let (space, mut verdict) = (&*self.space, Verdict::default());
+        let mut cell = Visit {
+            world: self,
+            time,
+            index: first,
+            coordinates: vec![0; space.dim.len()],
+            position: vec![0; space.dim.len()],
+            steps: vec![0; space.neighbors.len()],
+            is_inland: false,
+            changes: Vec::new(),
+        };
+        let cells = (first..self.values[0].len()).take(64 * due.len());
+        for index in cells.filter(|index| due[(index - first) / 64] >> (index % 64) & 1 == 1) {
+            cell.move_to(index);
+            if !self.slab.own.contains(&cell.coordinates[self.slab.axis]) {
+                continue;
+            }
+            let (section, before) = (space.section_at(&cell.position), cell.changes.len());
+            match section.map(|section| evaluate(space, section, &mut cell)) {
+                Some(Err(fault)) if !fault.is_tolerated() => {
+                    verdict.fault = Some((self.slab.outward(index), fault.explain(space, &cell)));
+                    break;
+                }
+                Some(Err(fault)) if warns && verdict.warning.is_none() => {
+                    verdict.warning = Some((self.slab.outward(index), fault.explain(space, &cell)));
+                }
+                _ if space.inertial && space.ports.len() > 1 => cell.add_other_ports(before),
+                _ => {}
+            }
+        }
+        verdict.is_busy = !cell.changes.is_empty();
+        (cell.changes, verdict)
+    }
+}
+
+impl Visit<'_> {
+    fn move_to(&mut self, index: usize) {
+        let Doubles {
+            lattice,
+            reach,
+            slab,
+            ..
+        } = self.world;
+        self.index = index;
+        lattice.locate(index, &mut self.coordinates);
+        self.position.copy_from_slice(&self.coordinates);
+        self.position[slab.axis] = slab.placed(self.coordinates[slab.axis]);
+        let mut axes = self.coordinates.iter().zip(reach).zip(&lattice.sides);
+        let is_inland = axes.all(|((at, reach), side)| at >= reach && at + reach < *side);
+        if !(std::mem::replace(&mut self.is_inland, is_inland) && is_inland) {
+            for (step, offset) in self.steps.iter_mut().zip(&lattice.offsets) {
+                let neighbor = lattice.neighbor(&self.coordinates, offset);
+                *step = neighbor.unwrap_or(usize::MAX).wrapping_sub(index);
+            }
+        }
+    }
+
+    /// Has all the ports published if one is, as an inertial cell does. Its changes start at `from`.
+    fn add_other_ports(&mut self, from: usize) {
+        let changed = self.changes.split_off(from);
+        for (port, values) in (0..)
+            .zip(&self.world.values)
+            .filter(|_| !changed.is_empty())
+        {
+            let kept = Change {
+                cell: self.index as u32,
+                port,
+                value: values[self.index],
+            };
+            self.changes
+                .push(*changed.iter().find(|it| it.port == port).unwrap_or(&kept));
+        }
+    }
+}
+
+impl Cell for Visit<'_> {
+    #[inline]
+    fn value(&self, neighbor: usize, port: usize) -> f64 {
+        let index = self.index.wrapping_add(self.steps[neighbor]);
+        *self.world.values[port].get(index).unwrap_or(&UNDEFINED)
+    }
+
+    fn position(&self, axis: usize) -> usize {
+        self.position[axis]
+    }
+
+    #[inline]
+    fn result(&mut self, port: usize, value: f64, _delay: u64) {
+        if !same(
+            value,
+            self.world.values[port][self.index],
+            self.world.space.tolerance,
+        ) {
+            self.changes.push(Change {
+                cell: self.index as u32,
+                port: port as u32,
+                value,
+            });
+        }
+    }
+
+    fn time(&self) -> u64 {
+        self.time
+    }
+}
