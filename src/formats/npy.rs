@@ -139,31 +139,19 @@ impl Reader {
         })
     }
 
-    /// The values of a box of it that is one layer thick, row by row. No others are read.
+    /// The values of a box that is one layer thick, and no others. Its axes are the file's, fastest first, and
+    /// the file has these sides along them.
     #[cfg(feature = "mpi")]
-    pub fn read(&mut self, rect: crate::grid::Rect) -> Result<Vec<f64>> {
-        let ([width, height, depth], [left, top, z]) =
-            (self.size.extent(), rect.origin.map(|it| it as usize));
-        let [columns, rows, _] = rect.extent;
-        // Each run of the file: its number, its length, and the steps in the file and in the result between its values.
-        let (runs, length, [stride, step]) = match self.transposed {
-            false => (rows, columns, [1, 1]),
-            true => (columns, rows, [depth, columns]),
-        };
-        let mut bytes = vec![0; ((length - 1) * stride + 1) * self.item_bytes];
-        let mut numbers = vec![0.0; columns * rows];
-        for run in 0..runs {
-            let (first, to) = match self.transposed {
-                false => ((z * height + top + run) * width + left, run * columns),
-                true => (((left + run) * height + top) * depth + z, run),
-            };
+    pub fn read(&mut self, sides: [usize; 3], rect: crate::grid::Rect) -> Result<Vec<f64>> {
+        let ([left, top, z], [columns, rows, _]) = (rect.origin.map(|it| it as usize), rect.extent);
+        let (mut bytes, mut numbers) = (vec![0; columns * self.item_bytes], Vec::new());
+        for y in top..top + rows {
+            let first = (z * sides[1] + y) * sides[0] + left;
             let place = io::SeekFrom::Start(self.start + (first * self.item_bytes) as u64);
             let file = self.file.get_mut();
             let read = file.seek(place).and_then(|_| file.read_exact(&mut bytes));
             read.map_err(|cause| Error::reading(&self.path, cause))?;
-            let items = bytes.chunks(self.item_bytes).step_by(stride);
-            (numbers[to..].iter_mut().step_by(step).zip(items))
-                .for_each(|(number, it)| *number = self.item(it));
+            numbers.extend(bytes.chunks(self.item_bytes).map(|it| self.item(it)));
         }
         Ok(numbers)
     }

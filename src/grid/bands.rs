@@ -17,8 +17,8 @@ pub(crate) trait Depot: Send + Sync {
     /// The bytes of the last bands of a list that are not worth sending away.
     fn room(&self) -> usize;
 
-    /// It gives nothing if it is this process's turn.
-    fn keep(&self, patch: &Patch) -> Result<Option<Arc<dyn Receipt>>>;
+    /// Each index of a list has its own keeper. It gives nothing if that is this process.
+    fn keep(&self, index: usize, patch: &Patch) -> Result<Option<Arc<dyn Receipt>>>;
 }
 
 /// Stands for a patch in a depot, which forgets that when this is dropped.
@@ -111,7 +111,7 @@ impl Bands {
             self.recent_bytes -= bytes;
             let held = &mut self.list[oldest].1;
             if let Held::Here(patch) = held
-                && let Some(receipt) = depot.keep(patch)?
+                && let Some(receipt) = depot.keep(oldest, patch)?
             {
                 *held = Held::Away(receipt);
             }

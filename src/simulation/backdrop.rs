@@ -48,7 +48,6 @@ impl Backdrop {
         let (mut setup, _) = builder.run_levels(&mut Vec::new())?;
         setup.inherit_map(&self.setup)?;
         let bands = pack(values, &setup.program.fields[0], Rect::whole(size))?;
-        let bands = Store::default().gather(bands.into_iter().map(Ok))?;
         let mask = setup.mask().map(|field| (field, self.mask.clone()));
         let supplied = [(0, bands)]
             .into_iter()

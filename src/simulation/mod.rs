@@ -282,7 +282,8 @@ impl Simulation {
         let index = self.setup.field(field)?;
         let rect = self.rect_at(origin.as_ref(), values.size())?;
         let declared = &self.setup.program.fields[index];
-        let mut bands = start::pack(values, declared, rect)?;
+        let bands = start::pack(values, declared, rect)?.drain();
+        let mut bands = bands.collect::<Result<Vec<_>>>()?;
         for band in &mut bands {
             self.setup.blank(&mut *self.chosen.engine, band, declared)?;
         }

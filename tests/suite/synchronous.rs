@@ -30,7 +30,6 @@ fn text(keys: &str, rules: &str) -> String {
 }
 
 /// Life with a glider, on a grid that three ranks can share.
-#[cfg(all(feature = "mpi", unix))]
 pub fn glider() -> String {
     let rows =
         "initialRowValue : 1 00100000\ninitialRowValue : 2 00010000\ninitialRowValue : 3 01110000";

@@ -125,6 +125,8 @@ pub(crate) struct Listing {
     pub path: PathBuf,
     /// Whether it has a line for every cell, and not `(r,c) = ...` for some.
     pub is_map: bool,
+    /// A hash of its cells and values, by which a file that has been changed is told.
+    pub digest: u64,
 }
 
 /// A box of cells with rules of their own. It is not empty, and lies within the space.

@@ -55,24 +55,36 @@ impl Layer {
             let each = (0..side).map(|at| taps(at, side, from[axis], blends, wraps));
             each.collect::<Vec<_>>()
         });
-        let (mut line, mut row) = (vec![0.0; from[0]], Vec::new());
+        // Rows of a 3-D grid are made in groups, so that each layer of the source is gone through once for all.
+        let group = if from[2] > 1 {
+            Rect::BAND.div_ceil(from[0])
+        } else {
+            1
+        };
+        let (mut lines, mut row) = (Vec::new(), Vec::new());
         let bands = Rect::whole(to.size).bands(Rect::BAND).map(|band| {
             let mut patch = Patch::new(band, field.bits());
-            for index in 0..band.rows() {
-                line.fill(0.0);
+            let ys = &ys[band.origin[1] as usize..][..band.rows()];
+            for (first, ys) in (0..).step_by(group).zip(ys.chunks(group)) {
+                lines.clear();
+                lines.resize(ys.len() * from[0], 0.0);
                 for &(z, deep) in &zs[band.origin[2] as usize] {
-                    for &(y, down) in &ys[band.origin[1] as usize + index] {
-                        for (sum, &code) in line.iter_mut().zip(rows.get(y, z)?) {
-                            *sum += deep * down * number_of(&field.ty, field.decode(code));
+                    for (line, taps) in lines.chunks_mut(from[0]).zip(ys) {
+                        for &(y, down) in taps {
+                            for (sum, &code) in line.iter_mut().zip(rows.get(y, z)?) {
+                                *sum += deep * down * number_of(&field.ty, field.decode(code));
+                            }
                         }
                     }
                 }
-                row.clear();
-                row.extend(xs.iter().map(|taps| {
-                    let number = taps.iter().map(|&(x, weight)| line[x] * weight).sum();
-                    field.encode(word_of(&field.ty, number).unwrap_or(field.default))
-                }));
-                patch.pack_row(index, &row);
+                for (index, line) in (first..).zip(lines.chunks(from[0])) {
+                    row.clear();
+                    row.extend(xs.iter().map(|taps| {
+                        let number = taps.iter().map(|&(x, weight)| line[x] * weight).sum();
+                        field.encode(word_of(&field.ty, number).unwrap_or(field.default))
+                    }));
+                    patch.pack_row(index, &row);
+                }
             }
             Ok(patch)
         });
@@ -110,9 +122,8 @@ impl<'a> Rows<'a> {
         let found = self.kept.iter().position(|it| it.0 == rect);
         if found.is_none() {
             let (bits, ground) = (self.field.bits(), self.field.encode(self.field.default));
-            // A row is made from two layers, and from two bands of each.
-            self.kept
-                .truncate((4 * Rect::BAND / (width * self.each)).max(4) - 1);
+            // An enlarged row is made from two layers, and from two bands of each.
+            self.kept.truncate(3);
             let codes = self.layer.bands.read(rect, bits, ground)?.unpack();
             self.kept.push_front((rect, codes));
         }

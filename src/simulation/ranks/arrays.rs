@@ -13,6 +13,7 @@ use crate::engine::Engine;
 use crate::formats::atomic::AtomicFile;
 use crate::formats::npy;
 use crate::grid::{Patch, Rect};
+use crate::import::cdpp::sync::recognize;
 use crate::program::{Field, Program, Type};
 use crate::simulation::choice::choose;
 use crate::simulation::output::element;
@@ -71,7 +72,8 @@ impl Builder {
     pub(super) fn build_from_arrays(&self) -> Result<Option<Simulation>> {
         let (model, program) = (&self.model, self.model.program());
         let (mut opened, mut paths) = (Vec::new(), Vec::new());
-        let is_plain = !((model.is_timed() && model.cdpp().is_none())
+        let is_in_step = model.cdpp().is_some_and(|it| recognize(&it.system).is_ok());
+        let is_plain = !((model.is_timed() && !is_in_step)
             || model.has_levels()
             || model.has_pattern()
             || self.own_boundary().is_endless());
@@ -161,12 +163,16 @@ impl Share {
         if file.size.extent() != array.turned(rect).extent {
             return Err(Error::file(path, "it is not the array that rank 0 sees"));
         }
-        let ([along, down, _], dimensions) = (array.axes, array.sides.len());
+        let (mut array, dimensions) = (array.clone(), array.sides.len());
+        if file.transposed {
+            array.axes[..dimensions].reverse();
+        }
+        let [along, down, _] = array.axes;
         let mut packer = Packer::new(&array.field, rect.origin, along, dimensions, Some(path));
         let own = self.own().and_then(|own| own.within(rect));
         for band in own.into_iter().flat_map(|own| array.bands(own)) {
             let within = band.moved(rect.origin.map(|at| -at));
-            let numbers = file.read(array.turned(within))?;
+            let numbers = file.read(array.turned(rect).extent, array.turned(within))?;
             let mut patch = Patch::new(band, array.field.bits());
             let mut start = within.origin.map(|at| at as usize);
             for line in numbers.chunks(band.extent[along]) {

@@ -25,6 +25,7 @@ struct Depot {
 
 struct Receipt {
     depot: Depot,
+    keeper: usize,
     number: u64,
 }
 
@@ -38,13 +39,9 @@ impl Ranks {
     }
 }
 
-impl Depot {
-    fn keeper(&self, number: u64) -> usize {
-        (number % self.ranks.count() as u64) as usize
-    }
-
-    fn call(&self, number: u64, call: Call) -> Result<Option<Reply>> {
-        let replies = (self.ranks).call(&[self.keeper(number)], call, |_| Ok(Reply::Done));
+impl Receipt {
+    fn call(&self, call: Call) -> Result<Option<Reply>> {
+        let replies = (self.depot.ranks).call(&[self.keeper], call, |_| Ok(Reply::Done));
         Ok(replies?.pop())
     }
 }
@@ -58,25 +55,29 @@ impl grid::Depot for Depot {
         ROOM
     }
 
-    fn keep(&self, patch: &Patch) -> Result<Option<Arc<dyn grid::Receipt>>> {
-        let number = self.ranks.0.bands.fetch_add(1, Ordering::Relaxed) + 1;
-        if self.keeper(number) == 0 {
+    fn keep(&self, index: usize, patch: &Patch) -> Result<Option<Arc<dyn grid::Receipt>>> {
+        let keeper = (index + 1) % self.ranks.count();
+        if keeper == 0 {
             return Ok(None);
         }
-        self.call(number, Call::Keep(number, patch.clone()))?;
-        let depot = self.clone();
-        Ok(Some(Arc::new(Receipt { depot, number })))
+        let receipt = Receipt {
+            depot: self.clone(),
+            keeper,
+            number: self.ranks.0.bands.fetch_add(1, Ordering::Relaxed),
+        };
+        receipt.call(Call::Keep(receipt.number, patch.clone()))?;
+        Ok(Some(Arc::new(receipt)))
     }
 }
 
 impl grid::Receipt for Receipt {
     fn fetch(&self) -> Result<Arc<Patch>> {
-        let Self { depot, number } = self;
+        let Self { depot, number, .. } = self;
         let mut fetched = depot.fetched.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, patch)) = fetched.iter().find(|it| it.0 == *number) {
             return Ok(patch.clone());
         }
-        let Some(Reply::Cells(patch)) = depot.call(*number, Call::Fetch(*number))? else {
+        let Some(Reply::Cells(patch)) = self.call(Call::Fetch(*number))? else {
             return Err(Error::Stopped("a rank has lost some cells".into()));
         };
         fetched.truncate(REMEMBERED - 1);
@@ -89,7 +90,7 @@ impl Drop for Receipt {
     fn drop(&mut self) {
         // The others may be in the middle of a call.
         if !std::thread::panicking() {
-            _ = self.depot.call(self.number, Call::Forget(self.number));
+            _ = self.call(Call::Forget(self.number));
         }
     }
 }

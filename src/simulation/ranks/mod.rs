@@ -30,7 +30,7 @@ mod wire;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub(super) use self::arrays::Array;
 pub(super) use self::layout::{spread, spread_doubles};
@@ -69,7 +69,7 @@ struct Job {
     fabric: Arc<dyn Fabric>,
     /// The number of worlds that have been opened. It is held for the length of each call.
     turn: Mutex<u64>,
-    /// The number of bands that have been offered to the depot.
+    /// The number of bands that have been sent away.
     bands: AtomicU64,
     /// Set once every rank has been found to have one model.
     has_agreed: OnceLock<()>,
@@ -78,6 +78,8 @@ struct Job {
 impl Ranks {
     /// Joins the job that this process was started in, and starts MPI unless the program has. A process that
     /// was started by itself is a job of one rank.
+    ///
+    /// A program that starts MPI itself must ask for `MPI_THREAD_SERIALIZED`: frames are written on a thread.
     pub fn join() -> Result<Self> {
         Ok(Self::over(Arc::new(mpi::Mpi::start()?)))
     }
@@ -146,10 +148,9 @@ impl Ranks {
         call: Call,
         own: impl FnOnce(Call) -> Result<Reply>,
     ) -> Result<Vec<Reply>> {
-        let (_turn, fabric) = (
-            self.0.turn.lock().unwrap_or_else(PoisonError::into_inner),
-            &self.0.fabric,
-        );
+        // After a panic in mid-call, the others may be waiting for halos, and would never answer.
+        let broken = |_| Error::Stopped("an earlier call to the ranks panicked".into());
+        let (_turn, fabric) = (self.0.turn.lock().map_err(broken)?, &self.0.fabric);
         let (bytes, others) = (
             encode(&call),
             ranks.iter().copied().filter(|&rank| rank > 0),

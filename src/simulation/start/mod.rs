@@ -107,7 +107,7 @@ impl<T: Scalar> Values for Grid<T> {
     }
 }
 
-pub(super) fn pack<T: Scalar>(values: &Grid<T>, field: &Field, rect: Rect) -> Result<Vec<Patch>> {
+pub(super) fn pack<T: Scalar>(values: &Grid<T>, field: &Field, rect: Rect) -> Result<Bands> {
     let dimensions = values.size().sides().len();
     let mut loom = Loom::new(
         field,
@@ -121,7 +121,7 @@ pub(super) fn pack<T: Scalar>(values: &Grid<T>, field: &Field, rect: Rect) -> Re
         let start = [0, row % rect.extent[1], row / rect.extent[1]];
         loom.line(start, values.iter().map(|value| value.to_number()))?;
     }
-    loom.finish()?.drain().collect()
+    loom.finish()
 }
 
 /// Where a field's start comes from.

@@ -123,9 +123,14 @@ impl<'a> Loom<'a> {
         path: Option<&'a Path>,
         store: &Store,
     ) -> Result<Self> {
-        let row =
-            (rect.extent[0] as u64 * u64::from(field.bits().next_power_of_two())).div_ceil(32);
-        let bytes = (4 * row).saturating_mul(rect.rows() as u64);
+        let row = Patch::bytes_for(
+            Rect {
+                extent: [rect.extent[0], 1, 1],
+                ..rect
+            },
+            field.bits(),
+        );
+        let bytes = (row as u64).saturating_mul(rect.rows() as u64);
         store.ensure_room(bytes, &format!("the start of `{}`", field.name))?;
         Ok(Self {
             packer: Packer::new(field, rect.origin, course.along, dimensions, path),

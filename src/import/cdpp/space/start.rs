@@ -1,6 +1,7 @@
 //! A space's initial values: its own keys, and its `.val` and `.map` files.
 
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -15,7 +16,7 @@ use crate::{Error, Result};
 const MAX_VALUES: usize = 1 << 30;
 
 /// The values of a file of more bytes than this are not kept with the model, which every rank of a job has.
-const MAX_HELD: u64 = if cfg!(test) { 64 } else { 1 << 20 };
+const MAX_HELD: u64 = if cfg!(test) { 64 } else { 4 << 20 };
 
 impl Space {
     /// Gives cells that may not start at [`Start::value`], each by its place in cell order. A later value
@@ -27,9 +28,19 @@ impl Space {
             None => is_cropped |= value.to_bits() != start.value.to_bits(),
         };
         (start.cells.iter()).for_each(|&(index, value)| take(index, value));
-        if let Some(Listing { path, is_map }) = &start.file {
+        if let Some(Listing {
+            path,
+            is_map,
+            digest,
+        }) = &start.file
+        {
             let lines = Lines(path.as_path().into());
-            lines.values(*is_map, (&start.dim, false), &mut Warnings::default(), take)?;
+            if lines.values(*is_map, (&start.dim, false), &mut Warnings::default(), take)?
+                != *digest
+            {
+                let problem = "its values are not those that it had when the model was opened";
+                return Err(Error::file(path, problem));
+            }
         }
         Ok(is_cropped)
     }
@@ -65,13 +76,18 @@ pub(super) fn read(
             (cells, left) = (Vec::new(), None);
         }
         let failed = |cause| Error::reading(&lines.0, cause);
-        if lines.0.metadata().map_err(failed)?.len() > MAX_HELD {
-            let path = std::path::absolute(&lines.0).map_err(failed)?;
-            left = Some(Listing { path, is_map });
-        }
-        lines.values(is_map, shape, warnings, |index, value| {
-            cells.extend(left.is_none().then_some((index, value)))
+        let is_held = lines.0.metadata().map_err(failed)?.len() <= MAX_HELD;
+        let digest = lines.values(is_map, shape, warnings, |index, value| {
+            cells.extend(is_held.then_some((index, value)))
         })?;
+        if !is_held {
+            let path = std::path::absolute(&lines.0).map_err(failed)?;
+            left = Some(Listing {
+                path,
+                is_map,
+                digest,
+            });
+        }
     }
     // Reversed, so that of the values of one cell the last comes first.
     cells.reverse();
@@ -218,20 +234,26 @@ impl Lines {
         Ok(Place::new(&self.0, place.line.max(1)))
     }
 
+    /// Gives `take` each cell and its value, and returns a hash of them all.
     fn values(
         &self,
         is_map: bool,
         shape: Shape,
         warnings: &mut Warnings,
         mut take: impl FnMut(usize, f64),
-    ) -> Result<()> {
+    ) -> Result<u64> {
+        let mut digest = rustc_hash::FxHasher::default();
         let take = |index, text: &str, place: &Place, warnings: &mut Warnings| {
-            leading_number(text, place, warnings).map(|value| take(index, value))
+            let value = leading_number(text, place, warnings)?;
+            (index, value.to_bits()).hash(&mut digest);
+            take(index, value);
+            Ok(())
         };
         match is_map {
             true => self.map(shape.0.iter().product(), warnings, take),
             false => self.assignments(shape, warnings, take),
-        }
+        }?;
+        Ok(digest.finish())
     }
 
     /// Gives `take` the cell and the right side of each line `(r,c) = ...`.

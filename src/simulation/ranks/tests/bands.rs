@@ -30,6 +30,9 @@ fn rank_0_keeps_only_its_share_of_bands() {
     let store = job(4, &Model::builtin("life").unwrap()).store();
     let band = |y| Patch::filled(Rect::whole([9, 1].into()).moved([0, y, 0]), 8, y as u32);
     let mut bands = store.gather((0..41).map(|y| Ok(band(y)))).unwrap();
+    for index in (0..41).cycle().take(410) {
+        bands.get_mut(index).unwrap();
+    }
     bands.get_mut(5).unwrap().set(0, 0, 200);
     let column = bands.read(Rect::whole([1, 43].into()), 8, 99).unwrap();
     let expected = (0..5).chain([200]).chain(6..41).chain([99, 99]);
@@ -110,4 +113,36 @@ fn levels_make_the_same_world_on_ranks() {
         step { next h = at(0, -1).h }";
     let guide = Grid::from_fn([1200, 1900], |[x, y, _]| (x * y % 17) as f32);
     assert_alike(on_cpu(source).size(SIZE).start("guide", guide));
+}
+
+#[test]
+fn ranks_read_their_own_cells_of_an_array_in_either_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, space) = (folder.path().join("a.npy"), folder.path().join("a.ma"));
+    let text = "[top]\ncomponents : a\n[a]\ntype : cell\ndim : (2,2,2)\ndelay : transport\nborder : wrapped\n\
+        defaultDelayTime : 1\nneighbors : (0,0,0)\ninitialValue : 0\nlocalTransition : r\n[r]\nrule : 1 1 { t }\n";
+    std::fs::write(&space, text).unwrap();
+    let planes = Simulation::builder(&Model::open(space).unwrap());
+    let worlds = [
+        (on_cpu("grid 70x60; field n: int"), "(50, 66)"),
+        (on_cpu("grid 11x12x50; field n: int"), "(44, 5, 9)"),
+        (planes.size([11, 50, 5]), "(44, 9, 5)"),
+    ];
+    for ((builder, shape), order) in worlds.iter().flat_map(|it| [(it, "False"), (it, "True")]) {
+        let header = format!("{{'descr': '|u1', 'fortran_order': {order}, 'shape': {shape}, }}");
+        let mut file = [
+            b"\x93NUMPY\x01\x00\x76\x00",
+            format!("{header:117}\n").as_bytes(),
+        ]
+        .concat();
+        file.extend((0..3300).map(|it| (it % 251) as u8));
+        std::fs::write(&path, file).unwrap();
+        let size = builder.size.unwrap_or(builder.model.size());
+        let builder = builder.clone().size(size).start_file(None, &path);
+        let cut = builder.clone().ranks(&job(3, &builder.model));
+        let mut cut = cut.build_from_arrays().unwrap().unwrap();
+        let name = &builder.model.fields()[0].name;
+        let expected = builder.build().unwrap().read::<f64>(name).unwrap();
+        assert!(cut.read(name).unwrap() == expected, "{shape} {order}");
+    }
 }

@@ -121,4 +121,11 @@ fn a_rank_holds_only_its_slab_of_doubles_and_none_of_a_long_file_of_values() {
         [0, 100].map(|row| cells[row * 50 + 7]),
         [(399.0 + 90.0) / 3.0, 100.0]
     );
+
+    std::fs::write(folder.path().join("heat.val"), "(0,7) = 1\n").unwrap();
+    let refusal = Simulation::builder(&model).build().unwrap_err().to_string();
+    assert!(
+        refusal.contains("heat.val: its values are not those"),
+        "{refusal}"
+    );
 }
