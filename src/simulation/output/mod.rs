@@ -55,7 +55,7 @@ use crate::{Result, Value};
 /// # let folder = tempfile::tempdir().unwrap();
 /// # std::env::set_current_dir(&folder).unwrap();
 /// # use cellmill::{Model, Output, Simulation, Target};
-/// # let mut sim = Simulation::builder(&Model::builtin("terrain")?).size([64, 64]).build()?;
+/// # let mut sim = Simulation::builder(&Model::builtin("terrain")?).size([127, 127]).build()?;
 /// let file = |name| Output::new(name).field("height").target(Target::Unreal);
 /// sim.save(file("height.png"))?;
 /// sim.save(file("normals.png").normals())?;
