@@ -98,7 +98,8 @@ pub fn commands(runner: Runner) -> Vec<Vec<String>> {
         }
         lines
     });
-    let helps = "run play sweep check describe compile bench cdpp man completions view".split(' ');
+    let helps = "run play sweep check describe compile bench cdpp man completions".split(' ');
+    let helps = helps.chain(cfg!(feature = "viewer").then_some("view"));
     let helps = helps.chain([""]).map(|name| {
         let help = Folder::new()
             .succeed(&format!("{name} --help"))
