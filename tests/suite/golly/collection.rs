@@ -115,7 +115,7 @@ fn the_whole_collection_matches_bgolly() {
         "of {}, {same} match, {built_in} are refused, and {large} are too large",
         paths.len()
     );
-    assert_eq!(built_in, 18);
+    assert_eq!((built_in, large), (18, 0));
 }
 
 #[test]

@@ -43,6 +43,8 @@ fn run(is_wanted: fn(&str) -> bool) {
 fn shortened(line: &str) -> String {
     match line {
         "cargo bench" => format!("(cd {ROOT:?} && {line} -- --test)"),
+        // It writes into the checkout, where its page is known to be up to date.
+        _ if line.ends_with("--example gallery") => shortened(&format!("{line} -- text")),
         _ if line.starts_with("fuzz/run") => format!("{ROOT:?}/fuzz/run 1"),
         _ if line.starts_with("cargo run") => line.replacen(
             "run",
