@@ -69,14 +69,7 @@ mod ranks {
 
     use cellmill::Snapshot;
 
-    use crate::support::{Folder, Ran, assert_has, require, wait_until};
-
-    fn has_mpirun() -> bool {
-        require(
-            Command::new("mpirun").arg("--version").output().is_ok(),
-            "mpirun",
-        )
-    }
+    use crate::support::{Folder, Ran, assert_has, has_mpirun, wait_until};
 
     /// Each group is a number of ranks, and their arguments.
     fn mpirun(folder: &Folder, groups: &[(usize, &str)]) -> Command {

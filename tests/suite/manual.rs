@@ -8,7 +8,7 @@ use std::process::Command;
 
 use cellmill::Model;
 
-use crate::support::{Folder, Ran, assert_has, has_gpu, require};
+use crate::support::{Folder, Ran, assert_has, has_gpu, has_mpirun, require};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -167,8 +167,7 @@ fn shell(folder: &Folder, script: &str) -> Ran {
 }
 
 fn has_launcher() -> bool {
-    let has_mpirun = || Command::new("mpirun").arg("--version").output().is_ok();
-    !cfg!(feature = "mpi") || require(has_mpirun(), "mpirun")
+    !cfg!(feature = "mpi") || has_mpirun()
 }
 
 /// The same command with less to do.
@@ -248,18 +247,11 @@ fn every_command_that_is_shown_runs() {
 
 #[test]
 fn the_slurm_script_goes_on_from_its_snapshot_when_it_is_requeued() {
-    let page = std::fs::read_to_string(format!("{ROOT}/docs/cluster.md")).unwrap();
-    let script = page
-        .split("```sh\n#!")
-        .nth(1)
-        .unwrap()
-        .split("```")
-        .next()
-        .unwrap();
+    let script = listing("cluster", "sh\n#!/bin/sh");
     let script = script.replace("1048576", "64").replace("1000000", "5");
     let (folder, script) = (
         Folder::new(),
-        format!("SLURM_SUBMIT_DIR=$PWD SLURM_JOB_ID=7 #!{script}"),
+        format!("SLURM_SUBMIT_DIR=$PWD SLURM_JOB_ID=7\n{script}"),
     );
     for generation in [5, 10].into_iter().filter(|_| has_gpu() && has_launcher()) {
         let ran = shell(&folder, &script);

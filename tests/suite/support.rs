@@ -123,6 +123,15 @@ pub fn has_gpu() -> bool {
     require(!cellmill::adapters().is_empty(), "a GPU adapter")
 }
 
+/// Whether MPI's launcher is there.
+#[cfg(unix)]
+pub fn has_mpirun() -> bool {
+    let version = std::process::Command::new("mpirun")
+        .arg("--version")
+        .output();
+    require(version.is_ok(), "mpirun")
+}
+
 /// Each engine that this machine can run.
 pub fn engines() -> Vec<EngineKind> {
     use cellmill::EngineKind::{Cpu, Events, Gpu, Reference};

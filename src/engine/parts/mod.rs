@@ -11,8 +11,8 @@ mod trade;
 
 use std::sync::Arc;
 
-pub(crate) use self::cut::{Cut, USUAL_HALO};
-use self::cut::{LASTING, Route};
+use self::cut::LASTING;
+pub(crate) use self::cut::{Cut, Route, USUAL_HALO};
 use self::slab::Slab;
 use self::trade::Home;
 #[cfg(feature = "mpi")]

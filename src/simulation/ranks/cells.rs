@@ -2,7 +2,7 @@
 
 use super::wire::{Command, Reply};
 use crate::engine::Engine;
-use crate::engine::parts::{Cut, Fabric, Parcels, Parts};
+use crate::engine::parts::{Cut, Fabric, Parcels, Parts, Route};
 use crate::grid::{Patch, Rect};
 use crate::import::cdpp::sync::{Doubles, Lens, Order, Slabs};
 use crate::{Error, Result};
@@ -10,7 +10,8 @@ use crate::{Error, Result};
 pub(super) enum Cells {
     /// With a lens if the program is a CD++ model's.
     Program(Box<Parts>, Option<Lens>),
-    Doubles(Box<Doubles>),
+    /// With the routes of halos that start or end here.
+    Doubles(Box<Doubles>, Vec<Route>),
     /// The space has too few rows for this rank to have any.
     None,
 }
@@ -25,7 +26,7 @@ impl Cells {
         match self {
             Self::Program(parts, None) => parts.read(field, rect),
             Self::Program(parts, Some(lens)) => lens.read(&mut **parts, field, rect),
-            Self::Doubles(slab) => slab.read(field, rect),
+            Self::Doubles(slab, _) => slab.read(field, rect),
             Self::None => Err(lacking()),
         }
     }
@@ -33,7 +34,7 @@ impl Cells {
     pub fn bytes(&self) -> u64 {
         match self {
             Self::Program(parts, _) => parts.state_bytes(),
-            Self::Doubles(slab) => slab.bytes(),
+            Self::Doubles(slab, _) => slab.bytes(),
             Self::None => 0,
         }
     }
@@ -53,9 +54,9 @@ impl Cells {
                 Ok(Reply::Done)
             }
             (Self::Program(parts, _), command) => on_parts(parts, command),
-            (Self::Doubles(slab), Command::Obey(order)) => {
+            (Self::Doubles(slab, routes), Command::Obey(order)) => {
                 if let Order::Evaluate { .. } = order {
-                    trade(slab, cut, fabric)?;
+                    trade(slab, routes, cut.axis, fabric)?;
                 }
                 slab.obey(order).map(Reply::Answer)
             }
@@ -93,8 +94,8 @@ fn on_parts(parts: &mut Parts, command: Command) -> Result<Reply> {
 
 /// Brings the halos of doubles up to date. Slab `i` is rank `i`'s. A cell takes so long to evaluate that
 /// they are one generation deep.
-fn trade(slab: &mut Doubles, cut: &Cut, fabric: &dyn Fabric) -> Result<()> {
-    let (rank, routes, ports) = (fabric.rank(), cut.routes(), 0..slab.ports());
+fn trade(slab: &mut Doubles, routes: &[Route], axis: usize, fabric: &dyn Fabric) -> Result<()> {
+    let (rank, ports) = (fabric.rank(), 0..slab.ports());
     let loads = || (routes.iter()).flat_map(|route| ports.clone().map(move |port| (route, port)));
     let bytes = |rect| 2 * Patch::bytes_for(rect, 32);
     let (mut sent, mut received) = (Parcels::new(), Parcels::new());
@@ -112,7 +113,7 @@ fn trade(slab: &mut Doubles, cut: &Cut, fabric: &dyn Fabric) -> Result<()> {
         let mut rest = &parcel[..];
         for (route, port) in loads().filter(|(it, _)| (it.from, it.to) == (from, rank)) {
             let mut rect = route.rect;
-            rect.origin[cut.axis] += route.shift;
+            rect.origin[axis] += route.shift;
             let own = rest.split_off(..bytes(rect));
             let patch = own.and_then(|bytes| Patch::from_bytes(rect, 32, bytes));
             slab.write(port, &patch.expect("room was made for it"))?;

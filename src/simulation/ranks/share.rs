@@ -82,9 +82,11 @@ impl Share {
                     let rows = [own.clone(), cut.held(fabric.rank())];
                     Doubles::new(space, cut.axis, rows, *at_start, wishes.threads).map(Box::new)
                 };
+                let mut routes = cut.routes();
+                routes.retain(|it| [it.from, it.to].contains(&fabric.rank()));
                 let slab = cut.owns.get(fabric.rank()).map(open).transpose()?;
                 (
-                    slab.map_or(Cells::None, Cells::Doubles),
+                    slab.map_or(Cells::None, |slab| Cells::Doubles(slab, routes)),
                     vec![32; space.ports.len()],
                     cut,
                 )
@@ -151,7 +153,7 @@ impl Share {
     pub fn write(&mut self, field: usize, patch: &Patch) -> Result<()> {
         match (self.owned(patch.rect), &mut self.cells) {
             (_, Cells::Program(parts, _)) => parts.write(field, patch),
-            (Some(own), Cells::Doubles(slab)) => slab.write(field, &patch.crop(own)),
+            (Some(own), Cells::Doubles(slab, _)) => slab.write(field, &patch.crop(own)),
             _ => Ok(()),
         }
     }

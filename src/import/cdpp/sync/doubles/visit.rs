@@ -12,9 +12,8 @@ struct Visit<'a> {
     world: &'a Doubles,
     time: Nanos,
     index: usize,
-    /// In the slab, and in the space.
+    /// In the space.
     coordinates: Vec<usize>,
-    position: Vec<usize>,
     /// From its index to each neighbor's, wrapping. Beyond an edge, it lands on no cell.
     steps: Vec<usize>,
     /// Whether `steps` are those of any cell that sees no edge.
@@ -37,18 +36,16 @@ impl Doubles {
             time,
             index: first,
             coordinates: vec![0; space.dim.len()],
-            position: vec![0; space.dim.len()],
             steps: vec![0; space.neighbors.len()],
             is_inland: false,
             changes: Vec::new(),
         };
         let cells = (first..self.values[0].len()).take(64 * due.len());
         for index in cells.filter(|index| due[(index - first) / 64] >> (index % 64) & 1 == 1) {
-            cell.move_to(index);
-            if !self.slab.own.contains(&cell.coordinates[self.slab.axis]) {
+            if !cell.move_to(index) {
                 continue;
             }
-            let (section, before) = (space.section_at(&cell.position), cell.changes.len());
+            let (section, before) = (space.section_at(&cell.coordinates), cell.changes.len());
             match section.map(|section| evaluate(space, section, &mut cell)) {
                 Some(Err(fault)) if !fault.is_tolerated() => {
                     verdict.fault = Some((self.slab.outward(index), fault.explain(space, &cell)));
@@ -67,7 +64,8 @@ impl Doubles {
 }
 
 impl Visit<'_> {
-    fn move_to(&mut self, index: usize) {
+    /// It is false at a cell of the halo, which is not to be evaluated.
+    fn move_to(&mut self, index: usize) -> bool {
         let Doubles {
             lattice,
             reach,
@@ -76,8 +74,9 @@ impl Visit<'_> {
         } = self.world;
         self.index = index;
         lattice.locate(index, &mut self.coordinates);
-        self.position.copy_from_slice(&self.coordinates);
-        self.position[slab.axis] = slab.placed(self.coordinates[slab.axis]);
+        if !slab.own.contains(&self.coordinates[slab.axis]) {
+            return false;
+        }
         let mut axes = self.coordinates.iter().zip(reach).zip(&lattice.sides);
         let is_inland = axes.all(|((at, reach), side)| at >= reach && at + reach < *side);
         if !(std::mem::replace(&mut self.is_inland, is_inland) && is_inland) {
@@ -86,6 +85,8 @@ impl Visit<'_> {
                 *step = neighbor.unwrap_or(usize::MAX).wrapping_sub(index);
             }
         }
+        self.coordinates[slab.axis] = slab.placed(self.coordinates[slab.axis]);
+        true
     }
 
     /// Has all the ports published if one is, as an inertial cell does. Its changes start at `from`.
@@ -114,7 +115,7 @@ impl Cell for Visit<'_> {
     }
 
     fn position(&self, axis: usize) -> usize {
-        self.position[axis]
+        self.coordinates[axis]
     }
 
     #[inline]
