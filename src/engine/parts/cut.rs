@@ -158,6 +158,14 @@ impl Cut {
             .take(if wraps { 3 } else { 1 })
     }
 
+    /// The parts of a box that a slab holds, each with how much further along the axis.
+    pub fn copies(&self, slab: usize, rect: Rect) -> impl Iterator<Item = (Rect, i64)> + use<> {
+        let (held, axis) = (self.held(slab), self.axis);
+        (self.shifts()).filter_map(move |shift| {
+            Some((rect.cut(axis, held.start - shift..held.end - shift)?, shift))
+        })
+    }
+
     /// Where the cells of every halo come from, slab by slab.
     pub fn routes(&self) -> Vec<Route> {
         let (mut routes, whole) = (Vec::new(), Rect::whole(self.domain.size));

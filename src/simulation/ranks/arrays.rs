@@ -13,7 +13,6 @@ use crate::engine::Engine;
 use crate::formats::atomic::AtomicFile;
 use crate::formats::npy;
 use crate::grid::{Patch, Rect};
-use crate::import::cdpp::sync::recognize;
 use crate::program::{Field, Program, Type};
 use crate::simulation::choice::choose;
 use crate::simulation::output::element;
@@ -72,8 +71,7 @@ impl Builder {
     pub(super) fn build_from_arrays(&self) -> Result<Option<Simulation>> {
         let (model, program) = (&self.model, self.model.program());
         let (mut opened, mut paths) = (Vec::new(), Vec::new());
-        let is_in_step = model.cdpp().is_some_and(|it| recognize(&it.system).is_ok());
-        let is_plain = !((model.is_timed() && !is_in_step)
+        let is_plain = !(!self.is_in_step()
             || model.has_levels()
             || model.has_pattern()
             || self.own_boundary().is_endless());

@@ -55,10 +55,18 @@ impl Cells {
             }
             (Self::Program(parts, _), command) => on_parts(parts, command),
             (Self::Doubles(slab, routes), Command::Obey(order)) => {
-                if let Order::Evaluate { .. } = order {
-                    trade(slab, routes, cut.axis, fabric)?;
+                if let Order::Evaluate { time, warns } = order
+                    && slab.is_stale()
+                {
+                    trade(slab, routes, cut, fabric, |it| {
+                        it.evaluate_interior(time, warns)
+                    })?;
                 }
                 slab.obey(order).map(Reply::Answer)
+            }
+            (Self::Doubles(slab, _), Command::FillHalos) => {
+                slab.trust(0);
+                Ok(Reply::Done)
             }
             (_, Command::Obey(_) | Command::FillHalos) => Ok(Reply::Done),
             _ => Err(lacking()),
@@ -92,9 +100,15 @@ fn on_parts(parts: &mut Parts, command: Command) -> Result<Reply> {
     }
 }
 
-/// Brings the halos of doubles up to date. Slab `i` is rank `i`'s. A cell takes so long to evaluate that
-/// they are one generation deep.
-fn trade(slab: &mut Doubles, routes: &[Route], axis: usize, fabric: &dyn Fabric) -> Result<()> {
+/// Brings the halos of doubles up to date. Slab `i` is rank `i`'s. `meanwhile` runs as they travel.
+fn trade(
+    slab: &mut Doubles,
+    routes: &[Route],
+    cut: &Cut,
+    fabric: &dyn Fabric,
+    meanwhile: impl Fn(&mut Doubles) -> Result<()>,
+) -> Result<()> {
+    slab.trust(cut.halo);
     let (rank, ports) = (fabric.rank(), 0..slab.ports());
     let loads = || (routes.iter()).flat_map(|route| ports.clone().map(move |port| (route, port)));
     let bytes = |rect| 2 * Patch::bytes_for(rect, 32);
@@ -108,16 +122,17 @@ fn trade(slab: &mut Doubles, routes: &[Route], axis: usize, fabric: &dyn Fabric)
             parcel.resize(parcel.len() + bytes(route.rect), 0);
         }
     }
-    fabric.exchange(&sent, &mut received, &mut || {});
+    let mut outcome = Ok(());
+    fabric.exchange(&sent, &mut received, &mut || outcome = meanwhile(slab));
     for (&from, parcel) in &received {
         let mut rest = &parcel[..];
         for (route, port) in loads().filter(|(it, _)| (it.from, it.to) == (from, rank)) {
             let mut rect = route.rect;
-            rect.origin[axis] += route.shift;
+            rect.origin[cut.axis] += route.shift;
             let own = rest.split_off(..bytes(rect));
             let patch = own.and_then(|bytes| Patch::from_bytes(rect, 32, bytes));
-            slab.write(port, &patch.expect("room was made for it"))?;
+            slab.receive(port, &patch.expect("room was made for it"));
         }
     }
-    Ok(())
+    outcome
 }

@@ -9,10 +9,15 @@ use crate::import::cdpp::ast::Space;
 use crate::plan::Plan;
 use crate::simulation::choice::{ASKED_FOR, Chosen, Wishes};
 use crate::simulation::watch::has_real_gpu;
-use crate::{Boundary, EngineKind, Result};
+use crate::{Boundary, EngineKind, Result, Size};
 
 /// A rank has edges of its own if its slab is this many times as thick as one. Each costs two more halos.
 const THICKNESS: usize = 32;
+
+/// A halo of doubles is as small a part of its slab, but has room for this many rows, and lasts for no more
+/// than this many generations.
+const LEAST_HALO: usize = 6;
+const MOST_LASTING: usize = 16;
 
 /// A world over the ranks that were wished for, unless there are none or it is too small to be cut.
 pub(in crate::simulation) fn spread(plan: &mut Plan, wishes: &Wishes) -> Result<Option<Chosen>> {
@@ -44,12 +49,22 @@ pub(in crate::simulation) fn spread_doubles(
     at_start: bool,
     wishes: &Wishes,
 ) -> Result<Option<Leader>> {
-    let (ranks, face) = (wishes.ranks.as_ref(), [space.dim[1], space.dim[0]].into());
+    let (ranks, face) = (
+        wishes.ranks.as_ref(),
+        Size::from([space.dim[1], space.dim[0]]),
+    );
     let even = ranks.and_then(|it| Some((it, Cut::even_starts(face, None, it.count())?)));
     let Some((ranks, (axis, starts))) = even else {
         return Ok(None);
     };
-    let cut = Cut::bare(space.domain(), axis, &starts, space.reach(1 - axis));
+    let (reach, rows) = (space.reach(1 - axis), face.extent()[axis] / starts.len());
+    let lasting = ((rows / THICKNESS).max(LEAST_HALO) / reach.max(1)).clamp(1, MOST_LASTING);
+    let mut cuts = (1..=lasting)
+        .rev()
+        .map(|it| Cut::bare(space.domain(), axis, &starts, it * reach));
+    let Some(cut) = cuts.find(Cut::is_sound) else {
+        return Ok(None);
+    };
     let slabs = (0..)
         .zip(starts)
         .map(|(rank, start)| (start, rank, EngineKind::Cpu));
@@ -59,9 +74,7 @@ pub(in crate::simulation) fn spread_doubles(
         slabs,
         wishes,
     );
-    cut.is_sound()
-        .then(|| Leader::open(ranks, opening))
-        .transpose()
+    Leader::open(ranks, opening).map(Some)
 }
 
 /// The first row and the rank of each slab. A rank's rows that its neighbors see are thin slabs of their own,

@@ -41,6 +41,7 @@ use super::{Builder, EngineKind, Simulation};
 use crate::engine::Engine;
 use crate::engine::parts::Fabric;
 use crate::formats::records::encode;
+use crate::import::cdpp::sync::recognize;
 use crate::{Error, Model, Result};
 
 /// The processes of an MPI job, over which one world can be spread.
@@ -227,6 +228,12 @@ impl Builder {
         self
     }
 
+    /// Whether all the cells go from one generation to the next together.
+    fn is_in_step(&self) -> bool {
+        let cdpp = self.model.cdpp();
+        !self.model.is_timed() || cdpp.is_some_and(|it| recognize(&it.system).is_ok())
+    }
+
     pub(super) fn build_on(&self, ranks: &Ranks) -> Result<Simulation> {
         ranks.agree(&self.model)?;
         let mut sim = self
@@ -238,7 +245,7 @@ impl Builder {
             EngineKind::Reference => "the reference engine runs only a whole world",
             _ if sim.setup.plane.is_some() => "a world with no edge is not cut into slabs",
             _ if !sim.setup.may_move() => "a twisted grid is not cut into slabs",
-            EngineKind::Events if self.model.is_timed() => "its cells keep times of their own",
+            _ if !self.is_in_step() => "its cells keep times of their own",
             _ => "the grid is too small to be cut, given how far the rule reaches",
         };
         sim.notes.extend(

@@ -149,12 +149,19 @@ impl Share {
         self.failure.check().and(reply)
     }
 
-    /// Takes what it holds of a patch. Doubles have their halos brought up to date before each generation.
+    /// Takes what it holds of a patch, in its halos too.
     pub fn write(&mut self, field: usize, patch: &Patch) -> Result<()> {
-        match (self.owned(patch.rect), &mut self.cells) {
-            (_, Cells::Program(parts, _)) => parts.write(field, patch),
-            (Some(own), Cells::Doubles(slab, _)) => slab.write(field, &patch.crop(own)),
-            _ => Ok(()),
+        match &mut self.cells {
+            Cells::Program(parts, _) => parts.write(field, patch),
+            Cells::Doubles(slab, _) => {
+                let mut copies = self.cut.copies(self.fabric.rank(), patch.rect);
+                copies.try_for_each(|(rect, shift)| {
+                    let mut copy = patch.crop(rect);
+                    copy.rect.origin[self.cut.axis] += shift;
+                    slab.write(field, &copy)
+                })
+            }
+            Cells::None => Ok(()),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::job;
+use super::{TRADES, job};
 use crate::simulation::check::random::seeds;
 use crate::testing::random_cdpp::compose;
 use crate::{Builder, EngineKind, Grid, Model, Result, Simulation, Size};
@@ -128,4 +128,59 @@ fn a_rank_holds_only_its_slab_of_doubles_and_none_of_a_long_file_of_values() {
         refusal.contains("heat.val: its values are not those"),
         "{refusal}"
     );
+}
+
+#[test]
+fn halos_of_doubles_last_for_several_generations_through_edits() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("drift.ma");
+    // The first two are cut across their rows, and the last across its columns.
+    for (dim, border, lasting) in [
+        ([1000, 5], "wrapped", 7),
+        ([90, 7], "nowrapped", 3),
+        ([5, 400], "wrapped", 6),
+    ] {
+        let [rows, columns] = dim;
+        let text = format!(
+            "[top]\ncomponents : a\n[a]\ntype : cell\ndim : ({rows},{columns})\ndelay : transport\n\
+            border : {border}\ndefaultDelayTime : 1\nneighbors : (-2,1) (0,0) (1,-1)\ninitialValue : 0\n\
+            localTransition : r\n[r]\nrule : 0 1 {{ (-2,1) = 0 and (1,-1) = 0 }}\n\
+            rule : {{ sin(if((-2,1) = ?, 1, (-2,1)) + cellpos(0) + cellpos(1)) * (1,-1) + 0.3 }} 1 {{ (1,-1) != ? }}\n\
+            rule : {{ fractional((0,0) * 3.7 + 0.1) }} 1 {{ t }}\n"
+        );
+        std::fs::write(&path, text).unwrap();
+        let model = Model::open(&path).unwrap();
+        let (builder, ranks) = (Simulation::builder(&model).threads(1), job(2, &model));
+        let mut sims = [builder.clone(), builder.ranks(&ranks)].map(|it| it.build().unwrap());
+        let seed = Grid::new([1, 1], vec![0.123]).unwrap();
+        // Beside the cut, and beside the seam of a torus.
+        for at in [
+            [columns / 2, rows / 2],
+            [0, 0],
+            [columns / 2 - 1, rows / 2 - 1],
+            [columns - 1, rows - 1],
+        ] {
+            let [whole, cut] = sims.each_mut().map(|sim| {
+                sim.write("value", at, &seed).and(sim.step(11)).unwrap();
+                sim.read::<f64>("value").unwrap()
+            });
+            assert!(whole.values().iter().filter(|&&it| it != 0.0).count() > 5);
+            assert!(whole == cut, "{dim:?} at {at:?}");
+        }
+        let before = TRADES.get();
+        sims[1].step(42).unwrap();
+        assert_eq!(TRADES.get() - before, 42 / lasting, "{dim:?}");
+    }
+}
+
+#[test]
+fn a_synchronous_model_that_is_too_small_to_cut_says_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "[top]\ncomponents : a\n[a]\ntype : cell\ndim : (1,1)\ndelay : transport\nborder : wrapped\n\
+        defaultDelayTime : 1\nneighbors : (0,0)\ninitialValue : 0\nlocalTransition : r\n[r]\nrule : 1 1 { t }\n";
+    std::fs::write(folder.path().join("a.ma"), text).unwrap();
+    let model = Model::open(folder.path().join("a.ma")).unwrap();
+    let builder = Simulation::builder(&model).engine(EngineKind::Events);
+    let notes = builder.ranks(&job(2, &model)).build().unwrap().notes();
+    assert!(notes[0].contains("too small to be cut"), "{notes:?}");
 }

@@ -3,6 +3,7 @@
 mod bands;
 mod cdpp;
 
+use std::cell::Cell;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 
@@ -13,6 +14,11 @@ use crate::simulation::check::random::{check_models, seeds};
 use crate::simulation::check::split::{random_cut, random_engine, wishes};
 use crate::simulation::choice;
 use crate::{Edit, EngineKind, Model, Simulation};
+
+thread_local! {
+    /// How often this thread has traded halos.
+    static TRADES: Cell<u64> = const { Cell::new(0) };
+}
 
 /// The ends of a channel to each rank and of one from each: first for calls, then for the rest.
 struct Threads {
@@ -51,6 +57,7 @@ impl Fabric for Threads {
     fn exchange(&self, sent: &Parcels, received: &mut Parcels, meanwhile: &mut dyn FnMut()) {
         sent.iter()
             .for_each(|(&to, bytes)| self.to[1][to].send(bytes.clone()).unwrap());
+        TRADES.set(TRADES.get() + 1);
         meanwhile();
         received
             .iter_mut()

@@ -3,20 +3,18 @@
 //! It is where every such world starts, and where one goes when a program cannot hold it. Only the
 //! cells that see a change are evaluated again. In one process, the slab is the whole space.
 
+mod generation;
 mod slab;
 mod visit;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
+use self::generation::Pending;
 use self::slab::Slab;
-use super::Change;
-use super::host::{Answer, Order, Slabs, Verdict};
+use super::host::{Answer, Order, Slabs};
 use super::planes::Planes;
 use super::values::census;
-use crate::devs::Nanos;
 use crate::devs::space::Lattice;
 use crate::engine::Engine;
 use crate::engine::cpu::Tally;
@@ -27,9 +25,6 @@ use crate::import::cdpp::facade::indices;
 use crate::import::cdpp::timed::lattice;
 use crate::program::{Builder, Inputs, Inst, Measure, Number, Op, Total};
 use crate::{Error, Result};
-
-/// The words of [`Doubles::due`] that one thread takes at a time.
-const SHARE: usize = 32;
 
 pub(crate) struct Doubles {
     space: Arc<Space>,
@@ -43,8 +38,9 @@ pub(crate) struct Doubles {
     /// A bit for each cell that is to be evaluated, and whether all are known to be set.
     due: Vec<u64>,
     is_all_due: bool,
-    /// What the next generation changes, a share at a time, once the cells have been evaluated.
-    pending: Option<Vec<Vec<Change>>>,
+    pending: Pending,
+    /// How far from its own cells the halos are up to date.
+    trusted: usize,
     threads: Option<rayon::ThreadPool>,
 }
 
@@ -90,7 +86,8 @@ impl Doubles {
             reach: Vec::from_iter((0..space.dim.len()).map(|axis| space.reach(axis))),
             due: vec![u64::MAX; cells.div_ceil(64)],
             is_all_due: true,
-            pending: None,
+            pending: Pending::default(),
+            trusted: 0,
             threads: threads.map(pool).transpose().map_err(failed)?,
             space: space.clone(),
             values,
@@ -114,85 +111,15 @@ impl Doubles {
         self.slab.owned(whole).expect("a slab owns some cells")
     }
 
-    fn wake_all(&mut self) {
-        if !std::mem::replace(&mut self.is_all_due, true) {
-            self.due.fill(u64::MAX);
-        }
-    }
-
-    /// Has every cell that sees one of these evaluated again.
-    fn wake(&mut self, count: usize, cells: impl Iterator<Item = usize>) {
-        let lattice = &self.lattice;
-        if self.is_all_due || count.saturating_mul(lattice.offsets.len()) > self.values[0].len() {
-            return self.wake_all();
-        }
-        let backward = |offset: &Vec<i64>| Vec::from_iter(offset.iter().map(|by| -by));
-        let seers = Vec::from_iter(lattice.offsets.iter().map(backward));
-        let mut coordinates = vec![0; self.reach.len()];
-        for cell in cells {
-            lattice.locate(cell, &mut coordinates);
-            for seer in seers
-                .iter()
-                .filter_map(|it| lattice.neighbor(&coordinates, it))
-            {
-                self.due[seer / 64] |= 1 << (seer % 64);
+    /// Stores values, and tells which cells have changed.
+    fn put(&mut self, port: usize, patch: &Patch) -> Vec<usize> {
+        let mut changed = Vec::new();
+        for (cell, value) in self.indices(patch.rect).zip(patch.doubles()) {
+            if std::mem::replace(&mut self.values[port][cell], value).to_bits() != value.to_bits() {
+                changed.push(cell);
             }
         }
-    }
-
-    fn evaluate(&mut self, time: Nanos, warns: bool) -> Result<Verdict> {
-        if let Some(pending) = &self.pending {
-            let is_busy = !pending.is_empty();
-            return Ok(Verdict {
-                is_busy,
-                ..Verdict::default()
-            });
-        }
-        let shares = self.due.chunks(SHARE).enumerate();
-        let busy = Vec::from_iter(shares.filter(|(_, words)| words.iter().any(|&it| it != 0)));
-        let cells = busy
-            .iter()
-            .flat_map(|it| it.1)
-            .map(|word| u64::from(word.count_ones()));
-        let bytes = cells.sum::<u64>() * (self.values.len() * size_of::<Change>()) as u64;
-        ensure_memory(bytes, "the next generation")?;
-        let share =
-            |&(share, words): &(usize, _)| self.visit(share * SHARE * 64, words, time, warns);
-        let visit_all = || busy.par_iter().map(share).unzip();
-        let (mut pending, verdicts): (Vec<_>, Vec<_>) = match &self.threads {
-            Some(threads) => threads.install(visit_all),
-            None => visit_all(),
-        };
-        let verdict = verdicts.into_iter().fold(Verdict::default(), Verdict::and);
-        if verdict.fault.is_none() {
-            pending.retain(|it| !it.is_empty());
-            self.due.fill(0);
-            (self.pending, self.is_all_due) = (Some(pending), false);
-        }
-        Ok(verdict)
-    }
-
-    fn changes(&self, cells: Range<usize>) -> Vec<Change> {
-        let place = |change: &Change| self.slab.outward(change.cell as usize);
-        let shares = self.pending.as_deref().unwrap_or_default();
-        let first = shares.partition_point(|it| place(&it[it.len() - 1]) < cells.start);
-        let changes = shares[first..].iter().flatten().map(|it| Change {
-            cell: place(it) as u32,
-            ..*it
-        });
-        let changes = changes.skip_while(|it| (it.cell as usize) < cells.start);
-        changes
-            .take_while(|it| (it.cell as usize) < cells.end)
-            .collect()
-    }
-
-    fn publish(&mut self) {
-        let pending = self.pending.take().unwrap_or_default();
-        for change in pending.iter().flatten() {
-            self.values[change.port as usize][change.cell as usize] = change.value;
-        }
-        let cells = pending.iter().flatten().map(|it| it.cell as usize);
-        self.wake(pending.iter().map(Vec::len).sum(), cells);
+        changed
     }
 
     fn census(&self, planes: &Planes) -> Vec<Vec<f64>> {
@@ -265,17 +192,11 @@ impl Slabs for Doubles {
     }
 
     fn write(&mut self, port: usize, patch: &Patch) -> Result<()> {
-        let mut changed = Vec::new();
-        for (cell, value) in self.indices(patch.rect).zip(patch.doubles()) {
-            if std::mem::replace(&mut self.values[port][cell], value).to_bits() != value.to_bits() {
-                changed.push(cell);
-            }
+        let changed = self.put(port, patch);
+        if !changed.is_empty() {
+            self.retract();
+            self.wake(changed.len(), changed.into_iter());
         }
-        // Which cells were due is no longer known.
-        if !changed.is_empty() && self.pending.take().is_some() {
-            self.wake_all();
-        }
-        self.wake(changed.len(), changed.into_iter());
         Ok(())
     }
 
@@ -284,7 +205,7 @@ impl Slabs for Doubles {
     }
 
     fn bytes(&self) -> u64 {
-        let changes = self.pending.iter().flatten().map(|it| size_of_val(&it[..]));
+        let changes = self.pending.shares().map(|it| size_of_val(&it[..]));
         let values = self.values.iter().map(|it| size_of_val(&it[..]));
         (changes.chain(values).sum::<usize>() + size_of_val(&self.due[..])) as u64
     }

@@ -8,7 +8,7 @@ use crate::grid::Rect;
 pub(super) struct Slab {
     /// Of the space.
     pub axis: usize,
-    /// The cells that it evaluates, in its own coordinates. The rest are halos.
+    /// The cells that it owns, in its own coordinates. The rest are halos.
     pub own: Range<usize>,
     /// In the space's coordinates. On a torus it may lie past the ends.
     held: Range<i64>,
@@ -35,10 +35,19 @@ impl Slab {
         (self.held.end - self.held.start) as usize
     }
 
-    /// The space's coordinate for one of its own cells'.
+    /// The space's coordinate for one of its own.
     #[inline]
     pub fn placed(&self, at: usize) -> usize {
-        at.wrapping_add_signed(self.held.start as isize)
+        match at as i64 + self.held.start {
+            at if (at as usize) < self.side => at as usize,
+            at => at.rem_euclid(self.side as i64) as usize,
+        }
+    }
+
+    /// The indices, among its `cells`, of those with these coordinates along the axis.
+    pub fn runs(&self, lines: Range<usize>, cells: usize) -> impl Iterator<Item = Range<usize>> {
+        let firsts = (0..cells).step_by(self.len() * self.stride);
+        firsts.map(move |first| first + lines.start * self.stride..first + lines.end * self.stride)
     }
 
     /// The place in the space's cell order of a cell that it owns.
@@ -62,7 +71,7 @@ impl Slab {
 
     /// The cells of a box of the grid that it owns.
     pub fn owned(&self, rect: Rect) -> Option<Rect> {
-        let [start, end] = [self.own.start, self.own.end].map(|at| self.placed(at) as i64);
+        let [start, end] = [self.own.start, self.own.end].map(|at| at as i64 + self.held.start);
         rect.cut(1 - self.axis, start..end)
     }
 }

@@ -1,5 +1,7 @@
 //! Evaluates the cells that are due.
 
+use std::ops::Range;
+
 use super::Doubles;
 use crate::devs::Nanos;
 use crate::import::cdpp::evaluate::{Cell, evaluate};
@@ -22,11 +24,10 @@ struct Visit<'a> {
 }
 
 impl Doubles {
-    /// Evaluates the slab's own cells, from `first` on, whose bits are set.
+    /// Evaluates those of some cells that are due, as far as the first fault.
     pub(super) fn visit(
         &self,
-        first: usize,
-        due: &[u64],
+        cells: Range<usize>,
         time: Nanos,
         warns: bool,
     ) -> (Vec<Change>, Verdict) {
@@ -34,17 +35,14 @@ impl Doubles {
         let mut cell = Visit {
             world: self,
             time,
-            index: first,
+            index: cells.start,
             coordinates: vec![0; space.dim.len()],
             steps: vec![0; space.neighbors.len()],
             is_inland: false,
             changes: Vec::new(),
         };
-        let cells = (first..self.values[0].len()).take(64 * due.len());
-        for index in cells.filter(|index| due[(index - first) / 64] >> (index % 64) & 1 == 1) {
-            if !cell.move_to(index) {
-                continue;
-            }
+        for index in cells.filter(|index| self.due[index / 64] >> (index % 64) & 1 == 1) {
+            cell.move_to(index);
             let (section, before) = (space.section_at(&cell.coordinates), cell.changes.len());
             match section.map(|section| evaluate(space, section, &mut cell)) {
                 Some(Err(fault)) if !fault.is_tolerated() => {
@@ -58,14 +56,12 @@ impl Doubles {
                 _ => {}
             }
         }
-        verdict.is_busy = !cell.changes.is_empty();
         (cell.changes, verdict)
     }
 }
 
 impl Visit<'_> {
-    /// It is false at a cell of the halo, which is not to be evaluated.
-    fn move_to(&mut self, index: usize) -> bool {
+    fn move_to(&mut self, index: usize) {
         let Doubles {
             lattice,
             reach,
@@ -74,9 +70,6 @@ impl Visit<'_> {
         } = self.world;
         self.index = index;
         lattice.locate(index, &mut self.coordinates);
-        if !slab.own.contains(&self.coordinates[slab.axis]) {
-            return false;
-        }
         let mut axes = self.coordinates.iter().zip(reach).zip(&lattice.sides);
         let is_inland = axes.all(|((at, reach), side)| at >= reach && at + reach < *side);
         if !(std::mem::replace(&mut self.is_inland, is_inland) && is_inland) {
@@ -86,7 +79,6 @@ impl Visit<'_> {
             }
         }
         self.coordinates[slab.axis] = slab.placed(self.coordinates[slab.axis]);
-        true
     }
 
     /// Has all the ports published if one is, as an inertial cell does. Its changes start at `from`.
