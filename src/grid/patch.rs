@@ -142,8 +142,11 @@ impl Patch {
 
     /// A patch in which every cell has one code.
     pub fn filled(rect: Rect, bits: u32, code: u32) -> Self {
-        let (mut patch, codes) = (Self::new(rect, bits), vec![code; rect.extent[0]]);
-        (0..rect.rows()).for_each(|row| patch.pack_row(row, &codes));
+        let mut patch = Self::new(rect, bits);
+        if code != 0 {
+            let codes = vec![code; rect.extent[0]];
+            (0..rect.rows()).for_each(|row| patch.pack_row(row, &codes));
+        }
         patch
     }
 

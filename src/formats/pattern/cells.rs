@@ -16,33 +16,38 @@ type Plane = [u64; SIDE as usize];
 /// The copies of the cells that there are by the first generation: here, packed, and twice in an engine.
 const COPIES: u64 = 4;
 
-/// A box is at most this many blocks wide, and has no more than this many empty ones in a row.
-const WIDEST: i64 = 256;
-const GAP: i64 = 2;
+/// Fails unless so many processes have memory for this many planes.
+pub(super) fn ensure_room(planes: u64, shares: u64) -> Result<(), String> {
+    let bytes = planes.saturating_mul(COPIES * size_of::<Plane>() as u64) / shares;
+    ensure_memory(bytes, "the pattern").map_err(|error| error.to_string())
+}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Cells {
     /// Each has as many planes as its highest state needs, and a live cell.
     pub(super) blocks: FxHashMap<[i64; 2], Vec<Plane>>,
-    pub top_state: u8,
+    pub(super) top_state: u8,
     /// How many planes there are, and how many the machine is known to have room for.
-    planes: u64,
+    pub(super) planes: u64,
     granted: u64,
 }
 
 impl Cells {
     /// Fails unless there is memory for this many more planes.
-    pub(super) fn reserve(&mut self, more: u64) -> Result<(), String> {
+    fn reserve(&mut self, more: u64) -> Result<(), String> {
         let planes = self.planes.saturating_add(more);
         if planes > self.granted {
             // Asking the system is slow, so a little is asked for ahead.
             self.granted = planes.saturating_add(self.planes / 4);
-            let bytes = self
-                .granted
-                .saturating_mul(COPIES * size_of::<Plane>() as u64);
-            ensure_memory(bytes, "the pattern").map_err(|error| error.to_string())?;
+            ensure_room(self.granted, 1)?;
         }
         Ok(())
+    }
+
+    /// Forgets all but the highest state.
+    pub(super) fn clear(&mut self) {
+        self.blocks.clear();
+        self.planes = 0;
     }
 
     /// Gives a state to the cells that are set in a row of a block, which were dead.
@@ -118,25 +123,6 @@ impl Cells {
             })
         };
         self.blocks.iter().filter_map(own).reduce(Rect::hull)
-    }
-
-    /// Boxes of a handy size that are apart, and hold every live cell, in the order of rows.
-    pub fn boxes(&self) -> Vec<Rect> {
-        let mut places: Vec<_> = self.blocks.keys().copied().collect();
-        places.sort_unstable_by_key(|&[x, y]| [y, x]);
-        let runs = places.chunk_by(|a, b| {
-            a[1] == b[1]
-                && b[0] - a[0] <= GAP + 1
-                && a[0].div_euclid(WIDEST) == b[0].div_euclid(WIDEST)
-        });
-        let rect = |run: &[[i64; 2]]| {
-            let ([x, y], [last, _]) = (run[0], run[run.len() - 1]);
-            Rect {
-                origin: [x * SIDE, y * SIDE, 0],
-                extent: [(last + 1 - x) * SIDE, SIDE, 1].map(|side| side as usize),
-            }
-        };
-        runs.map(rect).collect()
     }
 
     /// Gives each live cell of a box, counted from its corner, with its state.

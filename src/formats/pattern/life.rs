@@ -1,13 +1,13 @@
 //! Reads the plain formats of two states: Life 1.05 and 1.06, and `.cells`.
 
+use super::Draft;
 use super::text::Text;
-use super::{Anchor, Draft};
 use crate::Result;
 
 /// Life 1.05: pictures, each at the place that a `#P` line gives.
-pub(super) fn read_blocks(text: &mut Text) -> Result<Draft> {
+pub(super) fn read_blocks(text: &mut Text, draft: &mut Draft) -> Result<()> {
     let mut corner = [0; 2];
-    read_life(text, |line, number, draft| {
+    read_life(text, draft, |line, number, draft| {
         match line.strip_prefix("#P").or(line.strip_prefix("#p")) {
             Some("") => corner = [0; 2],
             Some(rest) => {
@@ -24,8 +24,8 @@ pub(super) fn read_blocks(text: &mut Text) -> Result<Draft> {
 }
 
 /// Life 1.06: the coordinates of a live cell on each line.
-pub(super) fn read_coordinates(text: &mut Text) -> Result<Draft> {
-    read_life(text, |line, number, draft| {
+pub(super) fn read_coordinates(text: &mut Text, draft: &mut Draft) -> Result<()> {
+    read_life(text, draft, |line, number, draft| {
         if line.starts_with('#') {
             return Ok(());
         }
@@ -37,28 +37,28 @@ pub(super) fn read_coordinates(text: &mut Text) -> Result<Draft> {
 /// Gives `take` the lines that are not blank, a rule, or a title before the first `#`.
 fn read_life(
     text: &mut Text,
+    draft: &mut Draft,
     mut take: impl FnMut(&str, usize, &mut Draft) -> Result<(), String>,
-) -> Result<Draft> {
-    let (mut draft, mut has_begun) = (Draft::new(Anchor::At([0; 2])), false);
+) -> Result<()> {
+    let mut has_begun = false;
     text.lines(|line, number| {
         has_begun |= line.starts_with('#');
         match line.split_once(char::is_whitespace) {
             _ if line.is_empty() || !has_begun => {}
             Some(("#R" | "#r", rule)) => draft.rule = Some(rule.trim().to_owned()),
             _ if line.eq_ignore_ascii_case("#N") => draft.rule = Some("B3/S23".into()),
-            _ => take(line, number, &mut draft)?,
+            _ => take(line, number, draft)?,
         }
         Ok(())
-    })?;
-    Ok(draft)
+    })
 }
 
 /// `.cells`: one picture, in which a blank line is a row, and comments that start with `!`.
-pub(super) fn read_plain(text: &mut Text) -> Result<Draft> {
-    let (mut draft, mut y, mut claimed) = (Draft::new(Anchor::At([0; 2])), 0, [0; 2]);
+pub(super) fn read_plain(text: &mut Text, draft: &mut Draft) -> Result<()> {
+    let (mut y, mut claimed) = (0, [0; 2]);
     text.lines(|line, number| {
         if !line.starts_with(['!', '#']) && (y > 0 || !line.is_empty()) {
-            let width = draw(line, [0, y], number, &mut draft)?;
+            let width = draw(line, [0, y], number, draft)?;
             y += 1;
             if width > 0 {
                 claimed = [claimed[0].max(width), y as usize];
@@ -70,7 +70,7 @@ pub(super) fn read_plain(text: &mut Text) -> Result<Draft> {
         return Err(text.error("there is no pattern in this file"));
     }
     draft.claimed = Some(claimed);
-    Ok(draft)
+    Ok(())
 }
 
 fn coordinates(text: &str) -> Option<[i64; 2]> {

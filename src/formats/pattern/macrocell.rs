@@ -3,7 +3,7 @@
 //! A few lines can describe more cells than any machine holds, so each node counts the blocks that
 //! it stands for, and the root is weighed before it is expanded.
 
-use super::cells::{Cells, FAR, SIDE};
+use super::cells::{FAR, SIDE, ensure_room};
 use super::text::Text;
 use super::{Anchor, Draft};
 use crate::Result;
@@ -33,8 +33,7 @@ enum Content {
     Quarters([usize; 4]),
 }
 
-pub(super) fn read(text: &mut Text) -> Result<Draft> {
-    let mut draft = Draft::new(Anchor::At([0; 2]));
+pub(super) fn read(text: &mut Text, draft: &mut Draft) -> Result<()> {
     let (mut nodes, mut has_begun, mut top_state) = (Vec::<Node>::new(), false, 1);
     text.lines(|line, number| {
         let after = |key: &str| line.strip_prefix(key).map(str::trim);
@@ -65,12 +64,12 @@ pub(super) fn read(text: &mut Text) -> Result<Draft> {
         Ok(())
     })?;
     let Some(root) = nodes.last() else {
-        return Ok(draft);
+        return Ok(());
     };
     if nodes.iter().any(|node| node.level > root.level) {
         return Err(text.error("its last node is not its largest; is the file cut short?"));
     }
-    let reserved = draft.cells.reserve(root.planes);
+    let reserved = ensure_room(root.planes, super::shares());
     reserved.map_err(|why| text.error(format!("it expands past memory: {why}")))?;
 
     // The root's south-east quarter starts at (0, 1). A small root is put at the corner of a block.
@@ -80,9 +79,8 @@ pub(super) fn read(text: &mut Text) -> Result<Draft> {
         false => (0, half as i64),
     };
     draft.anchor = Anchor::At([-back, 1 - back]);
-    let expanded = expand(&nodes, root, [corner; 2], &mut draft.cells);
-    expanded.map_err(|problem| text.error(problem))?;
-    Ok(draft)
+    let expanded = expand(&nodes, root, [corner; 2], draft);
+    expanded.map_err(|problem| text.error(problem))
 }
 
 fn leaf(line: &str) -> Result<Node, String> {
@@ -158,7 +156,7 @@ fn branch(line: &str, nodes: &[Node]) -> Result<Node, String> {
 }
 
 /// Paints a node whose top left cell is at `[x, y]`.
-fn expand(nodes: &[Node], node: &Node, [x, y]: [i128; 2], cells: &mut Cells) -> Result<(), String> {
+fn expand(nodes: &[Node], node: &Node, [x, y]: [i128; 2], draft: &mut Draft) -> Result<(), String> {
     if node.planes == 0 {
         return Ok(());
     } else if node.level <= BLOCK && x.abs().max(y.abs()) >= FAR.into() {
@@ -169,18 +167,22 @@ fn expand(nodes: &[Node], node: &Node, [x, y]: [i128; 2], cells: &mut Cells) -> 
     match node.content {
         Content::Rows(rows) => {
             let rows: [_; 8] = std::array::from_fn(|at| (top + at, u64::from(rows[at]) << left));
-            cells.paint(place, &rows, 1);
+            draft.cells_at(place[1])?.paint(place, &rows, 1);
         }
         Content::States(states) => {
             for (at, state) in states.into_iter().enumerate().filter(|it| it.1 != 0) {
-                cells.paint(place, &[(top + at / 2, 1 << (left + at % 2))], state);
+                draft.cells_at(place[1])?.paint(
+                    place,
+                    &[(top + at / 2, 1 << (left + at % 2))],
+                    state,
+                );
             }
         }
         Content::Quarters(quarters) => {
             let half = 1 << (node.level - 1);
             for (at, number) in (0..4).zip(quarters).filter(|it| it.1 != 0) {
                 let corner = [x + at % 2 * half, y + at / 2 * half];
-                expand(nodes, &nodes[number - 1], corner, cells)?;
+                expand(nodes, &nodes[number - 1], corner, draft)?;
             }
         }
     }

@@ -8,8 +8,9 @@ use crate::Result;
 /// The families whose rules MCell spells as Golly does, in small letters.
 const GAMES: [&str; 3] = ["life", "generations", "larger than life"];
 
-pub(super) fn read(text: &mut Text) -> Result<Draft> {
-    let (mut draft, mut runs) = (Draft::new(Anchor::Board), Runs::new(b'a'));
+pub(super) fn read(text: &mut Text, draft: &mut Draft) -> Result<()> {
+    draft.anchor = Anchor::Board;
+    let mut runs = Runs::new(b'a');
     let (mut game, mut rule, mut golly) = (None, String::new(), None);
     let (mut board, mut wraps, mut has_cells) = (None, false, false);
     text.lines(|line, number| {
@@ -29,7 +30,7 @@ pub(super) fn read(text: &mut Text) -> Result<Draft> {
             "#WRAP" => wraps = rest != "0",
             "#L" => {
                 has_cells = true;
-                runs.take(rest.as_bytes(), number, &mut draft)?;
+                runs.take(rest.as_bytes(), number, draft)?;
             }
             _ => {}
         }
@@ -58,5 +59,5 @@ pub(super) fn read(text: &mut Text) -> Result<Draft> {
         }
         None => rule,
     };
-    Ok(draft)
+    Ok(())
 }

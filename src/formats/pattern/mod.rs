@@ -1,21 +1,28 @@
 //! The pattern files that Golly reads, and the two that it writes.
-//!
-//! A file's format is told from its text, since names and contents often disagree.
 
 mod cells;
+mod draft;
 mod life;
 mod macrocell;
 mod mcell;
 mod rle;
+mod source;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod text;
 #[cfg(feature = "formats")]
 pub(crate) mod write;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 pub(crate) use self::cells::Cells;
+use self::draft::Draft;
+#[cfg(feature = "mpi")]
+pub(crate) use self::source::share_among;
+use self::source::{File, Source, shares};
+use self::survey::Survey;
 use self::text::Text;
 use crate::grid::Rect;
 use crate::{Error, Result};
@@ -25,10 +32,6 @@ const EXTENSIONS: [&str; 12] = [
     "rle", "mc", "mcl", "lif", "life", "cells", "l", "gz", "zip", "lua", "py", "pl",
 ];
 
-/// The longest run of live cells that may go past the width which its file claims. Longer ones are
-/// mistakes, by which a few bytes would fill gigabytes.
-const MAX_STRAY_RUN: i64 = 1 << 17;
-
 /// The cells of a pattern file, and what it says about them.
 #[derive(Clone, Debug)]
 pub(crate) struct Pattern {
@@ -36,7 +39,8 @@ pub(crate) struct Pattern {
     pub rule: Option<String>,
     /// The generation that it was saved at.
     pub generation: u128,
-    pub cells: Cells,
+    source: Source,
+    pub survey: Survey,
     /// The least box around the live cells, or one cell if there is none.
     pub live: Rect,
     /// That box, with any margins that the file gives it.
@@ -57,50 +61,6 @@ enum Anchor {
     Board,
 }
 
-/// What a reader makes of a file.
-struct Draft {
-    rule: Option<String>,
-    generation: u128,
-    cells: Cells,
-    /// The width and height from (0, 0) that the file claims.
-    claimed: Option<[usize; 2]>,
-    anchor: Anchor,
-    top_line: usize,
-}
-
-impl Draft {
-    fn new(anchor: Anchor) -> Self {
-        Self {
-            rule: None,
-            generation: 0,
-            cells: Cells::default(),
-            claimed: None,
-            anchor,
-            top_line: 0,
-        }
-    }
-
-    /// Adds a run of one state, which this line of the file gives.
-    fn fill(&mut self, at: [i64; 2], len: i64, state: u8, line: usize) -> Result<(), String> {
-        let width = self.claimed.map_or(0, |it| it[0]);
-        if state > 0 && len > MAX_STRAY_RUN && len as u64 > width as u64 {
-            return Err(format!(
-                "a run of {len} live cells is longer than {MAX_STRAY_RUN}, and than any width in the header"
-            ));
-        }
-        if state > self.cells.top_state && len > 0 {
-            self.top_line = line;
-        }
-        self.cells.fill(at, len, state)
-    }
-
-    /// Only the parity of a count too long for 128 bits can matter to a rule.
-    fn set_generation(&mut self, digits: &str) {
-        let last = digits.chars().next_back().and_then(|it| it.to_digit(10));
-        self.generation = digits.parse().unwrap_or(last.unwrap_or(0).into());
-    }
-}
-
 impl Pattern {
     /// Whether a file's name is that of a pattern, or of something that [`Self::open`] refuses by name.
     pub fn is_named(path: &Path) -> bool {
@@ -109,47 +69,80 @@ impl Pattern {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        Self::read(Text::open(path)?)
+        Self::read(Text::open(path)?, File::new(path).filter(|_| shares() > 1))
     }
 
-    fn read(mut text: Text) -> Result<Self> {
-        let is_plain = |line: &str| line.starts_with('!') || line.contains(['.', '*', 'O']);
-        let has = |marker: &str| {
-            let mut lines = text.start().map(str::to_ascii_lowercase);
-            lines.any(|line| line.starts_with(marker))
+    /// With a file to go back to, it holds no more cells than that has room for.
+    fn read(text: Text, file: Option<File>) -> Result<Self> {
+        let (room, mut survey) = (
+            file.as_ref().map_or(u64::MAX, |it| it.room),
+            Survey::default(),
+        );
+        let mut spill = |cells: &mut Cells| {
+            survey.add(cells);
+            cells::ensure_room(survey.planes, shares())
         };
-        let mut body = text.start().filter(|line| !line.starts_with(['#', '!']));
-        let is_drawn = body.all(|line| !line.contains(['$', '!', '=']));
-        drop(body);
-        let read = match () {
-            () if has("[m2]") => macrocell::read,
-            () if has("#mcell") => mcell::read,
-            () if has("#life 1.06") => life::read_coordinates,
-            () if has("#life 1.05") || is_drawn && has("#p") => life::read_blocks,
-            () if is_drawn && text.start().any(is_plain) && !text.is_named("rle") => {
-                life::read_plain
-            }
-            () => rle::read,
-        };
-        let draft = read(&mut text)?;
-        text.finish()?;
+        let Draft {
+            rule,
+            generation,
+            cells,
+            claimed,
+            anchor,
+            top_line,
+            is_shouted,
+            ..
+        } = Draft::read(text, room, &mut spill)?;
+        let file = file.filter(|_| survey.planes > 0);
+        survey.add(&cells);
+        let mut source = file.map_or(Source::Memory(cells), Source::File);
+        if is_shouted {
+            source.flatten(|state| state == b'O' - b'A' + 1);
+            survey = Survey::default();
+            source.batches(1, &mut |cells| {
+                survey.add(cells);
+                Ok(())
+            })?;
+        }
         let corner = Rect {
             origin: [0; 3],
             extent: [1; 3],
         };
-        let live = draft.cells.bounds().unwrap_or(corner);
-        let claimed = draft.claimed.map(|[width, height]| Rect {
+        let live = survey.bounds.unwrap_or(corner);
+        let claimed = claimed.map(|[width, height]| Rect {
             extent: [width.max(1), height.max(1), 1],
             ..corner
         });
         Ok(Self {
             frame: claimed.map_or(live, |claimed| claimed.hull(live)),
             live,
-            rule: draft.rule,
-            generation: draft.generation,
-            cells: draft.cells,
-            anchor: draft.anchor,
-            top_line: draft.top_line,
+            rule,
+            generation,
+            source,
+            survey,
+            anchor,
+            top_line,
+        })
+    }
+
+    /// Gives `take` the index of a box, and some cells that may lie in it, until each has had all of its own.
+    /// The boxes are in the order of rows, and those that share a row have the same rows.
+    pub fn deal(
+        &self,
+        boxes: &[Rect],
+        mut take: impl FnMut(usize, &Cells) -> Result<()>,
+    ) -> Result<()> {
+        let meeting = |rect: Rect| {
+            let (columns, rows) = (rect.along(0), rect.along(1));
+            let first = boxes.partition_point(|it| {
+                it.along(1).end <= rows.start
+                    || it.origin[1] < rows.end && it.along(0).end <= columns.start
+            });
+            (first..boxes.len()).take_while(move |&at| boxes[at].within(rect).is_some())
+        };
+        self.source.batches(self.survey.top_state, &mut |cells| {
+            let indices =
+                BTreeSet::from_iter(Survey::of(cells).boxes().into_iter().flat_map(meeting));
+            indices.into_iter().try_for_each(|index| take(index, cells))
         })
     }
 
@@ -176,7 +169,7 @@ impl Pattern {
 
     /// Fails if a cell has a state that this many do not include. `whose` is as in "the rule `B3/S23`".
     pub fn ensure_states(&self, states: u64, whose: &str, path: &Path) -> Result<()> {
-        let top = self.cells.top_state;
+        let top = self.survey.top_state;
         if u64::from(top) < states {
             return Ok(());
         }
@@ -189,7 +182,8 @@ impl Pattern {
     /// Takes MCell's colors, which in a rule of two states only show a cell's age, for live cells.
     pub fn forget_ages(&mut self) {
         if matches!(self.anchor, Anchor::Board) {
-            self.cells.flatten(|state| state != 0);
+            self.source.flatten(|state| state != 0);
+            self.survey.top_state = self.survey.top_state.min(1);
         }
     }
 }

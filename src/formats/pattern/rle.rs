@@ -98,8 +98,8 @@ fn within_limit(coordinate: i64) -> Result<i64, String> {
     }
 }
 
-struct Parser {
-    draft: Draft,
+struct Parser<'a, 'b> {
+    draft: &'a mut Draft<'b>,
     runs: Runs,
     position: Option<[i64; 2]>,
     has_header: bool,
@@ -108,9 +108,9 @@ struct Parser {
     skipping: bool,
 }
 
-pub(super) fn read(text: &mut Text) -> Result<Draft> {
+pub(super) fn read(text: &mut Text, draft: &mut Draft) -> Result<()> {
     let mut parser = Parser {
-        draft: Draft::new(Anchor::Header([0; 2])),
+        draft,
         runs: Runs::new(b'p'),
         position: None,
         has_header: false,
@@ -131,7 +131,7 @@ fn is_header(line: &[u8]) -> bool {
     matches!(line, [b'x' | b'X', rest @ ..] if rest.trim_ascii().starts_with(b"="))
 }
 
-impl Parser {
+impl Parser<'_, '_> {
     fn take(&mut self, piece: Piece, is_titled: bool) -> Result<(), String> {
         let (starts_line, trimmed) = (piece.starts_line, piece.bytes.trim_ascii());
         if self.skipping && !starts_line {
@@ -149,7 +149,7 @@ impl Parser {
             _ if is_titled && !self.has_header => {}
             _ => {
                 (self.skipping, self.has_cells) = (false, true);
-                self.runs.take(trimmed, piece.line, &mut self.draft)?;
+                self.runs.take(trimmed, piece.line, self.draft)?;
             }
         }
         Ok(())
@@ -204,10 +204,8 @@ impl Parser {
         Ok(())
     }
 
-    fn finish(self) -> Result<Draft, String> {
-        let Self {
-            mut draft, runs, ..
-        } = self;
+    fn finish(self) -> Result<(), String> {
+        let Self { draft, runs, .. } = self;
         let claimed = *draft.claimed.get_or_insert_default();
         if !self.has_cells {
             return Err("there is no pattern in this file".into());
@@ -217,11 +215,9 @@ impl Parser {
             return Err("the pattern stops early, with no `!`; is the file cut short?".into());
         }
         let is_shouted = runs.seen & !(1 << b'B') == 1 << b'O';
-        if is_shouted && draft.rule.as_deref().is_none_or(has_two_states) {
-            draft.cells.flatten(|state| state == b'O' - b'A' + 1);
-        }
+        draft.is_shouted = is_shouted && draft.rule.as_deref().is_none_or(has_two_states);
         draft.anchor = self.position.map_or(Anchor::Header(claimed), Anchor::At);
-        Ok(draft)
+        Ok(())
     }
 }
 

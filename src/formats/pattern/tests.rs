@@ -3,17 +3,21 @@ use std::io::{Cursor, Write};
 use super::*;
 
 fn read(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Pattern> {
-    Pattern::read(Text::new(Cursor::new(bytes.into()), Path::new(name))?)
+    Pattern::read(Text::new(Cursor::new(bytes.into()), Path::new(name))?, None)
 }
 
 /// Each live cell's coordinates on Golly's endless plane, and its state, in the order of rows.
 fn cells(pattern: &Pattern) -> Vec<(i64, i64, u8)> {
     let ([left, top], mut cells) = (pattern.position([0; 2]), Vec::new());
-    for rect in pattern.cells.boxes() {
-        let [left, top] = [left + rect.origin[0], top + rect.origin[1]];
-        let take = |x, y, state| cells.push((left + x as i64, top + y as i64, state));
-        pattern.cells.within(rect, take);
-    }
+    let boxes = pattern.survey.boxes();
+    let take = |index: usize, batch: &Cells| {
+        let [left, top] = [left + boxes[index].origin[0], top + boxes[index].origin[1]];
+        batch.within(boxes[index], |x, y, state| {
+            cells.push((left + x as i64, top + y as i64, state))
+        });
+        Ok(())
+    };
+    pattern.deal(&boxes, take).unwrap();
     cells.sort_by_key(|&(x, y, _)| (y, x));
     cells
 }
@@ -155,4 +159,86 @@ fn a_gzip_bomb_and_a_damaged_gzip_are_refused() {
 fn a_count_of_zero_is_one_as_in_golly() {
     let pattern = read("a.rle", "D0$A0B!").unwrap();
     assert_eq!(cells(&pattern), [(0, 0, 4), (0, 1, 1), (1, 1, 2)]);
+}
+
+/// Some cells of two states, in many blocks, and in the order of rows.
+#[cfg(feature = "formats")]
+fn scattered() -> Vec<(i64, i64, u8)> {
+    let rows = (0..700).flat_map(|y| (0..900).map(move |x| (x, y, 1)));
+    rows.filter(|(x, y, _)| (x * x + 7 * y * x + y) % 101 == 0 && !(200..450).contains(y))
+        .collect()
+}
+
+#[cfg(feature = "formats")]
+fn macrocell(cells: &[(i64, i64, u8)], corner: [i64; 2]) -> String {
+    let header = write::Header {
+        rule: None,
+        generation: 0,
+        has_letters: false,
+        has_small_leaves: false,
+        corner,
+        extent: [900, 700],
+    };
+    let mut bytes = Vec::new();
+    let mut tree = write::Tree::new(&mut bytes, &header).unwrap();
+    for &(x, y, state) in cells {
+        tree.cell([x as usize, y as usize], state).unwrap();
+    }
+    tree.finish().unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+#[test]
+#[cfg(feature = "formats")]
+fn a_macrocell_file_is_read_back_in_its_place_on_any_side_of_the_origin() {
+    for [left, top] in [
+        [0, 0],
+        [-450, -350],
+        [-9000, -700],
+        [5, -63],
+        [1 << 40, -(1 << 50)],
+        [70, 4000],
+    ] {
+        for own in [&scattered()[..], &scattered()[..1], &[]] {
+            let expected = Vec::from_iter(own.iter().map(|&(x, y, it)| (x + left, y + top, it)));
+            let found = cells(&read("a.mc", macrocell(own, [left, top])).unwrap());
+            assert!(found == expected, "{} at {left}, {top}", own.len());
+        }
+    }
+}
+
+#[test]
+#[cfg(feature = "formats")]
+fn a_pattern_with_no_room_is_dealt_from_its_file_unless_that_has_changed() {
+    let (folder, own) = (tempfile::tempdir().unwrap(), scattered());
+    let shuffled = (0..own.len()).map(|at| own[at * 7919 % own.len()]);
+    let coordinates =
+        String::from_iter(shuffled.map(|(x, y, _)| format!("{} {}\n", x - 300, y - 300)));
+    for text in [
+        format!("#Life 1.06\n{coordinates}"),
+        macrocell(&own, [-450, -350]),
+        "3o70b2o$90bo40$".repeat(9),
+        format!(
+            "x = 9, y = 9, rule = B3/S23\n{}!",
+            "3O700B$90BO40$".repeat(9)
+        ),
+        format!("#MCell 4\n#L {}", "3A70.2C$90.B40$".repeat(9)),
+    ] {
+        let path = folder.path().join("a.rle");
+        std::fs::write(&path, &text).unwrap();
+        let mut file = File::new(&path).unwrap();
+        file.room = 0;
+        let mut patterns =
+            [None, Some(file)].map(|it| Pattern::read(Text::open(&path).unwrap(), it).unwrap());
+        for _ in 0..2 {
+            let [held, dealt] = patterns
+                .each_ref()
+                .map(|it| (cells(it), it.frame, it.survey.boxes(), it.survey.top_state));
+            assert!(held == dealt && held.0.len() > 30, "{}", &text[..40]);
+            patterns.iter_mut().for_each(Pattern::forget_ages);
+        }
+        std::fs::write(&path, text + " ").unwrap();
+        let [held, dealt] = patterns.map(|it| it.deal(&[], |_, _| Ok(())));
+        assert!(held.is_ok() && dealt.unwrap_err().to_string().contains("has changed"));
+    }
 }

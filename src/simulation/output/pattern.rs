@@ -87,9 +87,9 @@ fn encode(
         Ok::<_, Error>(())
     };
     if kind.is_macrocell {
-        let mut tree = Tree::new(&header);
+        let mut tree = Tree::new(out, &header).map_err(failed)?;
         visit(&mut |at, state| tree.cell(at, state))?;
-        tree.finish(out).map_err(failed)
+        tree.finish().map_err(failed)
     } else {
         let mut runs = Runs::new(out, &header).map_err(failed)?;
         visit(&mut |at, state| runs.cell(at, state))?;

@@ -40,6 +40,7 @@ use self::wire::{Call, Reply};
 use super::{Builder, EngineKind, Simulation};
 use crate::engine::Engine;
 use crate::engine::parts::Fabric;
+use crate::formats::pattern;
 use crate::formats::records::encode;
 use crate::import::cdpp::sync::recognize;
 use crate::{Error, Model, Result};
@@ -81,8 +82,11 @@ impl Ranks {
     /// was started by itself is a job of one rank.
     ///
     /// A program that starts MPI itself must ask for `MPI_THREAD_SERIALIZED`: frames are written on a thread.
+    /// Join before opening a large pattern, so that no rank keeps all its cells.
     pub fn join() -> Result<Self> {
-        Ok(Self::over(Arc::new(mpi::Mpi::start()?)))
+        let ranks = Self::over(Arc::new(mpi::Mpi::start()?));
+        pattern::share_among(ranks.count());
+        Ok(ranks)
     }
 
     fn over(fabric: Arc<dyn Fabric>) -> Self {

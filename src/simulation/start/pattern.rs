@@ -66,7 +66,7 @@ impl Seed<'_> {
         store: &Store,
         mut note: impl FnMut(String),
     ) -> Result<Bands> {
-        if field.bits() == 1 && self.pattern.cells.top_state > 1 {
+        if field.bits() == 1 && self.pattern.survey.top_state > 1 {
             self.pattern.to_mut().forget_ages();
         }
         let (pattern, (place, is_moved)) = (&*self.pattern, self.place(setup, path)?);
@@ -78,7 +78,7 @@ impl Seed<'_> {
             let word = word_of(&field.ty, state.into()).map(|word| field.encode(word));
             word.ok_or_else(|| blame(path, misfit(state, &field.name, &field.ty)))
         };
-        let mut codes = (0..=pattern.cells.top_state)
+        let mut codes = (0..=pattern.survey.top_state)
             .rev()
             .map(code)
             .collect::<Result<Vec<_>>>()?;
@@ -87,24 +87,24 @@ impl Seed<'_> {
         let grid = Rect::whole(setup.domain.size).moved(place.map(|at| -at));
         let frame = pattern.frame.within(grid).unwrap_or(pattern.live);
         let boxes = match codes[0] == field.encode(field.default) {
-            true => pattern.cells.boxes(),
+            true => pattern.survey.boxes(),
             false => vec![frame],
         };
         let boxes = boxes.iter().filter_map(|rect| rect.within(frame));
         let cells = (boxes.clone().map(|rect| rect.cells())).fold(0, u64::saturating_add);
         let bytes = (cells / 8).saturating_mul(field.bits().next_power_of_two().into());
         store.ensure_room(bytes, &format!("the start of `{}`", field.name))?;
-        let band = |rect: Rect| {
-            let mut patch = Patch::new(rect.moved(place), field.bits());
-            if codes[0] != 0 {
-                let dead = vec![codes[0]; rect.extent[0]];
-                (0..rect.rows()).for_each(|row| patch.pack_row(row, &dead));
-            }
-            let set = |x, y, state| patch.set(x, y, codes[usize::from(state)]);
-            pattern.cells.within(rect, set);
-            Ok(patch)
-        };
-        store.gather(boxes.flat_map(|it| it.bands(Rect::BAND)).map(band))
+        let boxes = Vec::from_iter(boxes.flat_map(|it| it.bands(Rect::BAND)));
+        let dead = |rect: &Rect| Ok(Patch::filled(rect.moved(place), field.bits(), codes[0]));
+        let mut bands = store.gather(boxes.iter().map(dead))?;
+        pattern.deal(&boxes, |index, cells| {
+            let patch = bands.get_mut(index)?;
+            cells.within(boxes[index], |x, y, state| {
+                patch.set(x, y, codes[usize::from(state)])
+            });
+            Ok(())
+        })?;
+        Ok(bands)
     }
 }
 

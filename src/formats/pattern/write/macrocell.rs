@@ -1,4 +1,4 @@
-//! Writes a macrocell file. Cells are gathered in blocks, and equal squares of them become one line.
+//! Writes a macrocell file, a row of blocks at a time. Equal squares of cells become one line.
 
 use std::io::{self, Write};
 
@@ -9,80 +9,132 @@ use crate::formats::pattern::cells::{Cells, SIDE, visit};
 
 const BLOCK: u32 = SIDE.ilog2();
 
-/// The cells that are to be written, with y less one, so that the root's middle is at the origin.
-pub(crate) struct Tree<'a> {
-    header: &'a Header,
+/// At least this many of the nodes that were last used are remembered, in 25 MB. One that comes again after
+/// longer has a second line, which readers take as well.
+const REMEMBERED: usize = if cfg!(test) { 500 } else { 7 << 16 };
+
+/// A square's place among those of its level, and its node's number.
+type Square = ([i64; 2], u64);
+
+/// A file being written. Each y is less one here, so that the root's middle is at the origin.
+pub(crate) struct Tree<W> {
+    corner: [i64; 2],
+    /// The row of blocks that cells are coming in, and those so far.
+    row: i64,
     cells: Cells,
+    /// For each level from a block's, the squares of one row of parents, which are not yet written.
+    waiting: Vec<Vec<Square>>,
+    nodes: Nodes<W>,
 }
 
-/// The nodes that have been written, each with its number. A leaf of two states has level 0 here.
+/// The nodes that have been written. A leaf of two states has level 0 here.
 struct Nodes<W> {
     out: W,
-    numbers: FxHashMap<(u32, [u64; 4]), u64>,
+    count: u64,
+    /// The numbers of the latest, and of those before them.
+    numbers: [FxHashMap<(u32, [u64; 4]), u64>; 2],
     has_small_leaves: bool,
 }
 
-impl<'a> Tree<'a> {
-    pub fn new(header: &'a Header) -> Self {
-        let cells = Cells::default();
-        Self { header, cells }
+impl<W: Write> Tree<W> {
+    pub fn new(mut out: W, header: &Header) -> io::Result<Self> {
+        writeln!(out, "[M2] (cellmill {})", env!("CARGO_PKG_VERSION"))?;
+        if let Some(rule) = &header.rule {
+            writeln!(out, "#R {rule}")?;
+        }
+        if header.generation > 0 {
+            writeln!(out, "#G {}", header.generation)?;
+        }
+        Ok(Self {
+            corner: header.corner,
+            row: 0,
+            cells: Cells::default(),
+            waiting: Vec::new(),
+            nodes: Nodes {
+                out,
+                count: 0,
+                numbers: Default::default(),
+                has_small_leaves: header.has_small_leaves,
+            },
+        })
     }
 
-    /// Adds a live cell of the header's box.
+    /// Adds a live cell of the header's box. They come in the order of rows.
     pub fn cell(&mut self, [x, y]: [usize; 2], state: u8) -> io::Result<()> {
-        let [left, top] = self.header.corner;
-        let at = [left + x as i64, top + y as i64 - 1];
+        let at = [self.corner[0] + x as i64, self.corner[1] + y as i64 - 1];
+        if std::mem::replace(&mut self.row, at[1] >> BLOCK) != self.row {
+            self.end_row()?;
+        }
         self.cells.fill(at, 1, state).map_err(io::Error::other)
     }
 
-    pub fn finish(self, mut out: impl Write) -> io::Result<()> {
-        writeln!(out, "[M2] (cellmill {})", env!("CARGO_PKG_VERSION"))?;
-        if let Some(rule) = &self.header.rule {
-            writeln!(out, "#R {rule}")?;
-        }
-        if self.header.generation > 0 {
-            writeln!(out, "#G {}", self.header.generation)?;
-        }
-        let mut nodes = Nodes {
-            out,
-            numbers: FxHashMap::default(),
-            has_small_leaves: self.header.has_small_leaves,
-        };
-        let mut places: Vec<_> = self.cells.blocks.keys().copied().collect();
+    /// Writes the blocks, and each square above that the rows have now gone past.
+    fn end_row(&mut self) -> io::Result<()> {
+        let mut places = Vec::from_iter(self.cells.blocks.keys().copied());
         places.sort_unstable();
         let mut squares = Vec::with_capacity(places.len());
         for place in places {
             let mut states = [[0; SIDE as usize]; SIDE as usize];
             visit(&self.cells.blocks[&place], |x, y, it| states[y][x] = it);
-            squares.push((place, nodes.square(&states, BLOCK, [0; 2])?));
+            squares.push((place, self.nodes.square(&states, BLOCK, [0; 2])?));
         }
-        for level in BLOCK + 1.. {
-            // The root is the four squares that meet at the origin.
-            let is_root = squares
-                .iter()
-                .flat_map(|it| it.0)
-                .all(|at| at == -1 || at == 0);
-            let parent = |place: [i64; 2]| place.map(|at| if is_root { 0 } else { at >> 1 });
-            squares.sort_unstable_by_key(|&(place, _)| parent(place));
-            let mut parents = Vec::new();
-            for family in squares.chunk_by(|a, b| parent(a.0) == parent(b.0)) {
-                let mut quarters = [0; 4];
-                for &(place, number) in family {
-                    let [x, y] = place.map(|at| (at + i64::from(is_root)) & 1);
-                    quarters[(2 * y + x) as usize] = number;
-                }
-                parents.push((parent(family[0].0), nodes.node(level, quarters)?));
+        self.cells.clear();
+        let row = |squares: &[Square]| squares.first().map(|([_, y], _)| y >> 1);
+        for (level, waiting) in (BLOCK + 1..).zip(&mut self.waiting) {
+            if squares.is_empty() || row(waiting) == row(&squares) {
+                waiting.append(&mut squares);
+                return Ok(());
             }
+            squares = self
+                .nodes
+                .parents(level, std::mem::replace(waiting, squares))?;
+        }
+        self.waiting
+            .extend((!squares.is_empty()).then_some(squares));
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.end_row()?;
+        let (mut waiting, mut squares) = (self.waiting.into_iter(), Vec::new());
+        for level in BLOCK + 1.. {
+            squares.extend(waiting.next().unwrap_or_default());
+            // The root is the four squares that meet at the origin.
+            let is_root = waiting.len() == 0
+                && squares
+                    .iter()
+                    .flat_map(|it| it.0)
+                    .all(|at| at == -1 || at == 0);
+            if is_root {
+                squares
+                    .iter_mut()
+                    .for_each(|it| it.0 = it.0.map(|at| at + 1));
+            }
+            squares = self.nodes.parents(level, squares)?;
             if is_root {
                 break;
             }
-            squares = parents;
         }
         Ok(())
     }
 }
 
 impl<W: Write> Nodes<W> {
+    /// The squares of a level that hold these of the one below.
+    fn parents(&mut self, level: u32, mut squares: Vec<Square>) -> io::Result<Vec<Square>> {
+        let parent = |square: &Square| square.0.map(|at| at >> 1);
+        squares.sort_unstable_by_key(parent);
+        let families = squares.chunk_by(|a, b| parent(a) == parent(b));
+        let join = |family: &[Square]| {
+            let mut quarters = [0; 4];
+            for &([x, y], number) in family {
+                quarters[(2 * (y & 1) + (x & 1)) as usize] = number;
+            }
+            Ok((parent(&family[0]), self.node(level, quarters)?))
+        };
+        families.map(join).collect()
+    }
+
     /// The number of a square of a block.
     fn square(
         &mut self,
@@ -117,8 +169,15 @@ impl<W: Write> Nodes<W> {
         if quarters == [0; 4] {
             return Ok(0);
         }
-        let next = self.numbers.len() as u64 + 1;
-        let number = *self.numbers.entry((level, quarters)).or_insert(next);
+        let ([latest, earlier], key, next) = (&mut self.numbers, (level, quarters), self.count + 1);
+        if latest.len() == REMEMBERED {
+            std::mem::swap(latest, earlier);
+            latest.clear();
+        }
+        let number = *latest
+            .entry(key)
+            .or_insert_with(|| *earlier.get(&key).unwrap_or(&next));
+        self.count = self.count.max(number);
         let [a, b, c, d] = quarters;
         if number == next && level > 0 {
             writeln!(self.out, "{level} {a} {b} {c} {d}")?;
