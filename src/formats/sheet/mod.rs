@@ -1,11 +1,14 @@
 //! CSV as spreadsheets save it, whose separator and decimal mark depend on where they are used.
+//!
+//! A sheet is never held: each pass over it reads the file again.
 
 mod grid;
 
 use std::fmt::Display;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use csv::StringRecord;
+use csv::{ByteRecord, StringRecord};
 
 pub(crate) use grid::{Grid, unreadable};
 
@@ -17,29 +20,21 @@ pub(crate) type Words = [(String, f64)];
 /// What R, pandas, spreadsheets and databases write for a missing value.
 const NODATA: [&str; 6] = ["na", "nan", "#n/a", "n/a", "nodata", "null"];
 
+/// The most bytes in a row.
+const LONGEST: u64 = 64 << 20;
+
 /// A file whose separator and decimal mark are known.
 pub(crate) struct Sheet {
     path: PathBuf,
-    text: String,
     separator: u8,
     mark: char,
 }
 
 impl Sheet {
     pub fn open(path: &Path, words: &Words) -> Result<Self> {
-        let mut text = super::read_text(path, 3)?;
-        if text.contains('\0') {
-            return Err(Error::file(
-                path,
-                "it is not UTF-8 text; save it as CSV UTF-8",
-            ));
-        }
-        if text.contains('\r') {
-            text = text.replace("\r\n", "\n").replace('\r', "\n");
-        }
+        super::length(path)?;
         let mut sheet = Self {
             path: path.into(),
-            text,
             separator: b',',
             mark: '.',
         };
@@ -48,7 +43,9 @@ impl Sheet {
             is_number || word(cell, words).is_some()
         };
         let parts_values = |&separator: &u8| {
-            let mut rows = sheet.split(separator).take(200);
+            // The next pass comes to any error again.
+            let rows = sheet.split(separator).into_iter().flatten();
+            let mut rows = rows.map_while(Result::ok).take(200);
             rows.any(|row| row.iter().map(str::trim).filter(is_value).count() > 1)
         };
         sheet.separator = b"\t;, ".iter().copied().find(parts_values).unwrap_or(b',');
@@ -57,25 +54,47 @@ impl Sheet {
     }
 
     /// The rows that are not blank, with their cells trimmed.
-    pub fn rows(&self) -> impl Iterator<Item = StringRecord> {
+    pub fn rows(&self) -> Result<impl Iterator<Item = Result<StringRecord>>> {
         self.split(self.separator)
     }
 
-    fn split(&self, separator: u8) -> impl Iterator<Item = StringRecord> {
+    fn split(&self, separator: u8) -> Result<impl Iterator<Item = Result<StringRecord>>> {
         let mut reader = csv::ReaderBuilder::new();
-        reader.delimiter(separator).trim(csv::Trim::All);
-        let reader = reader.has_headers(false).flexible(true);
-        // Text in memory, with rows of any length, gives the reader nothing to fail on.
-        let rows = reader.from_reader(self.text.as_bytes()).into_records();
-        let rows = rows.flatten().map(move |row| match separator {
-            b' ' => {
-                let mut cells: StringRecord = row.iter().filter(|it| !it.is_empty()).collect();
-                cells.set_position(row.position().cloned());
-                cells
+        reader
+            .delimiter(separator)
+            .has_headers(false)
+            .flexible(true);
+        let mut reader = reader.from_reader(super::open(&self.path)?.take(LONGEST));
+        let mut next = move || {
+            let mut bytes = ByteRecord::new();
+            reader.get_mut().set_limit(LONGEST);
+            let read = reader.read_byte_record(&mut bytes);
+            if !read.map_err(|cause| Error::reading(&self.path, cause.into()))? {
+                return Ok(None);
+            } else if bytes.as_slice().contains(&0) {
+                return Err(Error::file(
+                    &self.path,
+                    "it is not UTF-8 text; save it as CSV UTF-8",
+                ));
             }
-            _ => row,
-        });
-        rows.filter(|row| !row.as_slice().is_empty())
+            let position = bytes.position().cloned();
+            let mut row = StringRecord::from_byte_record_lossy(bytes);
+            row.trim();
+            if separator == b' ' {
+                row = row.iter().filter(|it| !it.is_empty()).collect();
+            }
+            row.set_position(position);
+            if reader.get_ref().limit() == 0 {
+                let problem = format!(
+                    "a row may have up to {} MiB; is a quote not closed?",
+                    LONGEST >> 20
+                );
+                return Err(self.refuse(&row, row.len().saturating_sub(1), problem));
+            }
+            Ok(Some(row))
+        };
+        let rows = std::iter::from_fn(move || next().transpose());
+        Ok(rows.filter(|row| !row.as_ref().is_ok_and(|it| it.as_slice().is_empty())))
     }
 
     /// What a cell holds: a number, one of `words`, or NaN for nodata.
@@ -88,10 +107,15 @@ impl Sheet {
     /// An error that names a cell, whose column counts from 0.
     pub fn refuse(&self, row: &StringRecord, column: usize, problem: impl Display) -> Error {
         let start = row.position().map_or(0, |it| it.byte() as usize);
-        let (before, rest) = self.text.as_bytes().split_at(start);
-        let is_end = |byte: &&u8| **byte == b'\n';
-        let line =
-            1 + before.iter().filter(is_end).count() + rest.iter().take_while(is_end).count();
+        let file = super::open(&self.path).into_iter().flat_map(Read::bytes);
+        // A row's position is before any blank lines, and before a byte-order mark.
+        let is_before =
+            |&(at, byte): &(usize, u8)| at < start || b"\r\n\xef\xbb\xbf".contains(&byte);
+        let (mut line, mut last) = (1, 0);
+        for (_, byte) in file.map_while(Result::ok).enumerate().take_while(is_before) {
+            line += u64::from(byte == b'\r' || byte == b'\n' && last != b'\r');
+            last = byte;
+        }
         let problem = format!("line {line}, column {}: {problem}", column + 1);
         Error::file(&self.path, problem)
     }
@@ -100,7 +124,8 @@ impl Sheet {
     fn decimal_mark(&self) -> Result<char> {
         let usual = if self.separator == b';' { ',' } else { '.' };
         let mut doubt = None;
-        for row in self.rows() {
+        for row in self.rows()? {
+            let row = row?;
             for (column, cell) in row
                 .iter()
                 .enumerate()

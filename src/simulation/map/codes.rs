@@ -118,13 +118,13 @@ fn read_table(
     let (path, fields) = (&paths[1], &program.fields);
     let all_words: Vec<_> = fields.iter().flat_map(|it| words(&it.ty)).collect();
     let sheet = Sheet::open(path, &all_words)?;
-    let mut rows = sheet.rows();
+    let mut rows = sheet.rows()?;
     let is_header = |row: &StringRecord| {
         filled(row).count() > 1 && row.iter().any(|name| field_named(fields, name).is_some())
     };
     let header = rows
-        .find(is_header)
-        .ok_or_else(|| no_header(path, fields))?;
+        .find(|row| row.as_ref().map_or(true, is_header))
+        .ok_or_else(|| no_header(path, fields))??;
     let headed = |name| header.iter().position(|it| it.eq_ignore_ascii_case(name));
     let named = CODE_HEADERS.into_iter().filter_map(headed);
     let mut named = named.filter(|&at| field_named(fields, &header[at]).is_none());
@@ -158,6 +158,7 @@ fn read_table(
     }
 
     for row in rows {
+        let row = row?;
         let text = row.get(key).unwrap_or_default();
         let code = match sheet.value(text, &[]) {
             Some(code) if code.fract() == 0.0 => Some(code as i64),
