@@ -69,6 +69,7 @@ pub fn report(words: &[String]) -> Result<()> {
 
 #[cfg(feature = "mpi")]
 mod ranks {
+    use std::path::Path;
     use std::process::Command;
 
     use cellmill::{Output, Ranks, Size};
@@ -85,12 +86,15 @@ mod ranks {
     const HALOS: (f64, f64) = (16.0, 192.0);
 
     /// Each rank prints its peak megabytes, and rank 0 the seconds of a generation too. `name` is a model of the
-    /// catalogue, a CD++ model's file, or a picture for Life to start from.
+    /// catalogue, a model's file, or a picture or sheet for Life to start from.
     pub fn child(name: &str, size: Size, steps: u64) -> Result<()> {
-        let (ranks, is_picture) = (Ranks::join()?, name.ends_with(".png"));
-        let model = match name.ends_with(".ma") {
+        let (ranks, is_start) = (
+            Ranks::join()?,
+            name.ends_with(".png") || name.ends_with(".csv"),
+        );
+        let model = match name.ends_with(".ma") || name.ends_with(".rle") {
             true => Model::open(name),
-            false => Model::builtin(if is_picture { "life" } else { name }),
+            false => Model::builtin(if is_start { "life" } else { name }),
         };
         if ranks.index() > 0 {
             ranks.serve(model);
@@ -98,7 +102,7 @@ mod ranks {
             let mut builder = Simulation::builder(&model?)
                 .size(size)
                 .engine(EngineKind::Cpu);
-            if is_picture {
+            if is_start {
                 builder = builder.start_file(None, name);
             }
             let mut sim = builder.threads(1).ranks(&ranks).build()?;
@@ -139,31 +143,43 @@ mod ranks {
         figures.ok_or_else(|| String::from_utf8_lossy(&output.stderr).into())
     }
 
-    /// What the largest of four ranks takes of worlds whose start is as large as they are.
-    fn starts() -> Result<()> {
-        let folder = tempfile::tempdir()?;
-        let path = |name| folder.path().join(name).display().to_string();
-        let life = Simulation::builder(&Model::builtin("life")?).size([32_768, 32_768]);
-        let output = Output::new(path("soup.png")).field("alive");
-        life.engine(EngineKind::Cpu)
-            .set("density", 0.001)
-            .build()?
-            .save(output)?;
+    /// Writes a CD++ model of 2048x2048 doubles, and gives its path.
+    fn heat(folder: &Path) -> Result<String> {
         let values = (0..2048 * 2048).map(|cell| format!("{}\n", cell % 997));
-        std::fs::write(path("heat.map"), String::from_iter(values))?;
+        std::fs::write(folder.join("heat.map"), String::from_iter(values))?;
         let heat = "[top]\ncomponents : heat\n[heat]\ntype : cell\ndim : (2048,2048)\ndelay : transport\n\
             border : wrapped\ndefaultDelayTime : 10\nneighbors : (-1,0) (0,0) (0,1)\ninitialValue : 0\n\
             initialMapValue : heat.map\nlocalTransition : mix\n[mix]\n\
             rule : { ((-1,0) + (0,0) + (0,1)) / 3 } 10 { t }\n";
-        std::fs::write(path("heat.ma"), heat)?;
+        std::fs::write(folder.join("heat.ma"), heat)?;
+        Ok(folder.join("heat.ma").display().to_string())
+    }
+
+    /// What the largest of four ranks takes of worlds whose start is as large as they are.
+    fn starts() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let path = |name| folder.path().join(name).display().to_string();
+        let life = Simulation::builder(&Model::builtin("life")?)
+            .engine(EngineKind::Cpu)
+            .set("density", 0.001);
+        for (name, side) in [
+            ("soup.png", 32_768),
+            ("soup.rle", 32_768),
+            ("soup.csv", 8192),
+        ] {
+            let output = Output::new(path(name)).field("alive");
+            life.clone().size([side; 2]).build()?.save(output)?;
+        }
         let [_, idle] = job(4, "life", "256x256", 1)?;
         println!("a rank with next to no cells takes {idle:.0} MB");
         for (what, name, size) in [
             ("life from a PNG", path("soup.png"), "32768x32768"),
+            ("a pattern", path("soup.rle"), "32768x32768"),
+            ("life from a CSV file", path("soup.csv"), "8192x8192"),
             ("the levels of terrain", "terrain".into(), "2049x2049"),
             (
                 "a CD++ model in doubles, from a .map",
-                path("heat.ma"),
+                heat(folder.path())?,
                 "2048x2048",
             ),
         ] {
@@ -224,12 +240,19 @@ mod ranks {
     }
 
     pub fn report(is_wanted: impl Fn(&str) -> bool) -> Result<()> {
+        let folder = tempfile::tempdir()?;
         for (name, size, steps) in [
             ("life", "32768x32768", 96),
             ("forest-fire", "16384x16384", 32),
+            ("doubles", "2048x2048", 16),
         ] {
             if is_wanted(&format!("ranks {name}")) {
-                let pair = |_| Ok([job(1, name, size, steps)?, job(2, name, size, steps)?]);
+                let model = if name == "doubles" {
+                    heat(folder.path())?
+                } else {
+                    name.into()
+                };
+                let pair = |_| Ok([job(1, &model, size, steps)?, job(2, &model, size, steps)?]);
                 let pairs = (0..ROUNDS).map(pair).collect::<Result<Vec<_>>>()?;
                 let speed = median(pairs.iter().map(|[one, two]| one[0] / two[0]).collect());
                 let [[_, one], [_, two]] = pairs[0];

@@ -120,6 +120,10 @@ impl Bands {
         Ok(())
     }
 
+    pub fn get(&self, index: usize) -> Result<Arc<Patch>> {
+        self.list[index].1.clone().into_patch()
+    }
+
     pub fn get_mut(&mut self, index: usize) -> Result<&mut Patch> {
         if let Held::Away(receipt) = &self.list[index].1 {
             let patch = receipt.fetch()?;
@@ -137,7 +141,7 @@ impl Bands {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Result<Arc<Patch>>> {
-        self.list.iter().map(|it| it.1.clone().into_patch())
+        (0..self.list.len()).map(|index| self.get(index))
     }
 
     /// Frees each band as it goes.

@@ -1,16 +1,18 @@
 //! The history of a 1-D run, kept packed, and drawn as the 2-D grid that it is.
 
+use std::fmt;
+
 use super::scene::{Cells, Scene};
 use super::{Picture, Setup, Simulation, View};
-use crate::grid::{Domain, Patch, Rect, ensure_memory};
+use crate::grid::{Bands, Domain, Patch, Rect, Store};
 use crate::{Error, Result};
 
 /// Rows of a 1-D simulation, to be drawn one under another.
-#[derive(Debug)]
 pub struct SpaceTime {
     setup: Setup,
     /// For each row, each field.
-    rows: Vec<Vec<Patch>>,
+    rows: Bands,
+    store: Store,
     /// The cells that it shows, which in a world with no edge are more as that grows.
     window: Rect,
     generations: Vec<u64>,
@@ -26,9 +28,11 @@ impl SpaceTime {
             let problem = format!("a space-time diagram needs a 1-D grid, and this one is {size}");
             return Err(Error::Argument(problem));
         }
+        let store = simulation.wishes.store();
         let mut diagram = Self {
             setup: simulation.setup.clone(),
-            rows: Vec::new(),
+            rows: store.empty(),
+            store,
             window: simulation.window(),
             generations: Vec::new(),
             room: 0,
@@ -49,7 +53,7 @@ impl SpaceTime {
         let (program, whole) = (program.clone(), simulation.window());
         let width = self.window.cells();
         self.window = self.window.hull(whole);
-        if self.rows.len() as u64 >= self.room {
+        if self.generations.len() as u64 >= self.room {
             self.make_room(self.room.max(1))?;
         } else if self.window.cells().ilog2() > width.ilog2() {
             let rows = std::mem::take(&mut self.room);
@@ -57,7 +61,9 @@ impl SpaceTime {
         }
         let engine = &mut simulation.chosen.engine;
         let fields = (0..program.fields.len()).map(|field| engine.read(field, whole));
-        self.rows.push(fields.collect::<Result<_>>()?);
+        for patch in fields.collect::<Result<Vec<_>>>()? {
+            self.rows.push(patch)?;
+        }
         self.generations.push(simulation.generation);
         Ok(())
     }
@@ -76,14 +82,14 @@ impl SpaceTime {
             .sum();
         self.room = self.room.saturating_add(rows);
         let what = format!("a space-time diagram of {} rows", self.room);
-        ensure_memory(row.saturating_mul(rows), &what)
+        self.store.ensure_room(row.saturating_mul(rows), &what)
     }
 
     pub(super) fn scene(&self) -> Result<Scene<'_>> {
-        if self.rows.is_empty() {
+        if self.generations.is_empty() {
             return Err(Error::Argument("the diagram has no rows yet".into()));
         }
-        Ok(self.scene_of(self.rows.len()))
+        Ok(self.scene_of(self.generations.len()))
     }
 
     /// The diagram at this height. Only rows that were recorded may be read.
@@ -101,14 +107,25 @@ impl SpaceTime {
     }
 }
 
+impl fmt::Debug for SpaceTime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "SpaceTime({}x{})",
+            self.window.extent[0],
+            self.generations.len()
+        )
+    }
+}
+
 impl Cells for &SpaceTime {
     fn read(&mut self, field: usize, rect: Rect) -> Result<Patch> {
         let declared = &self.setup.program.fields[field];
         let default = declared.encode(declared.default);
         let mut patch = Patch::new(rect, declared.bits());
-        let rows = &self.rows[rect.origin[1] as usize..][..rect.rows()];
-        for (row, fields) in rows.iter().enumerate() {
-            let (own, mut codes) = (&fields[field], vec![default; rect.extent[0]]);
+        for (row, y) in rect.along(1).enumerate() {
+            let index = y as usize * self.setup.program.fields.len() + field;
+            let (own, mut codes) = (self.rows.get(index)?, vec![default; rect.extent[0]]);
             let shown = rect.with(1, 0..1).moved(self.window.origin);
             if let Some(part) = own.rect.within(shown) {
                 let left = (part.origin[0] - shown.origin[0]) as usize;

@@ -114,6 +114,15 @@ mod ranks {
         folder.succeed("run life --size 70x301 --steps 0 --out start.npy");
         folder.write("heat.ma", crate::synchronous::heat());
         folder.succeed("run life --size 70x301 --steps 0 --out alive=start.png");
+        // More cells than a rank keeps of a pattern.
+        let rows = (0..7000).map(|y| format!("{}b{}o$", y % 90 + 1, 6000 + y % 7));
+        folder.write(
+            "wide.rle",
+            format!(
+                "x = 6100, y = 7000, rule = B3/S23:T6100,7000\n{}!",
+                String::from_iter(rows)
+            ),
+        );
         let runs = [
             "forest-fire --size 150x301 --steps 60 --every 20 --measures N/m.csv --out N/%02d.npy --out N/a.png",
             "life --init start.npy --steps 100 --out N/b.npy",
@@ -121,7 +130,10 @@ mod ranks {
             "life.ma --steps 9 --out N/d.csv --out N/d.npy",
             "heat.ma --steps 9 --out N/e.npy",
             "life --init start.png --steps 30 --out N/f.npy",
-            "terrain --size 65x130 --out height=N/g.npy",
+            "terrain --size 65x130 --out height=N/g.npy --out N/g.glb --out N/g.exr --normals N/g.png --splat N/s.png",
+            "wide.rle --steps 3 --out N/h.mc",
+            "caves-3d --size 20x20x60 --steps 2 --out N/i.png --out rock=N/i.obj",
+            "elementary --size 2000 --steps 50 --out N/j.png",
         ];
         if !has_mpirun() {
             return;
@@ -135,7 +147,7 @@ mod ranks {
                 Vec::from_iter(folder.names(&name).into_iter().map(read)),
             )
         });
-        assert_eq!(one.1.len(), 13);
+        assert_eq!(one.1.len(), 21);
         assert_eq!([&one.0, &one.0], [&two.0, &three.0]);
         assert!(one == two && one == three, "the files differ");
     }

@@ -466,6 +466,44 @@ fn a_mesh_of_heights_has_y_up_north_at_minus_z_and_faces_the_sky() {
 }
 
 #[test]
+fn large_normal_maps_and_meshes_of_a_torus_have_no_seams() {
+    let folder = folder();
+    folder.write(
+        "waves.ca",
+        "grid 1024x1024 wrap; param cell_width: float = 1.0; field height: float
+        init { next height = float(cell.y % 4 * (cell.x % 2 + 1)) }",
+    );
+    run(&folder, "waves.ca --for unity --normals a.png");
+    let map = rgba(&folder, "a.png");
+    assert!(map.dimensions() == (1025, 1025) && map[(0, 0)] != map[(0, 1)]);
+    assert!(
+        map.enumerate_pixels()
+            .all(|(x, y, it)| *it == map[(x % 2, y % 4)])
+    );
+
+    run(&folder, "waves.ca --size 400x400 --out a.glb --out a.obj");
+    for mesh in [
+        Mesh::glb(&bytes(&folder, "a.glb")),
+        Mesh::obj(&folder.text("a.obj")),
+    ] {
+        assert_eq!(
+            (mesh.positions.len(), mesh.triangles.len()),
+            (401 * 401, 2 * 400 * 400)
+        );
+        for (vertex, [x, y]) in (0..401 * 401).map(|it| (it, [it % 401, it / 401])) {
+            let height = (y % 4 * (x % 2 + 1)) as f32;
+            assert_eq!(
+                mesh.positions[vertex],
+                [x as f32 - 200.0, height, y as f32 - 200.0]
+            );
+            assert_eq!(mesh.normals[vertex], mesh.normals[y % 4 * 401 + x % 2]);
+        }
+        let is_small = |it: &[usize; 3]| it.iter().all(|corner| corner.abs_diff(it[0]) <= 402);
+        assert!(mesh.triangles.iter().all(is_small));
+    }
+}
+
+#[test]
 fn the_surface_of_a_ball_is_closed_round_and_in_its_place() {
     let folder = folder();
     let ball = "grid 20x20x20 fixed\nenum Kind { air, rock }\nfield kind: Kind

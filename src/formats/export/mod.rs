@@ -9,7 +9,7 @@ use std::path::Path;
 pub(crate) use animation::Animation;
 use image::codecs::jpeg::JpegEncoder;
 use image::{ExtendedColorType, ImageEncoder, ImageFormat};
-pub(crate) use mesh::{Mesh, MeshFormat};
+pub(crate) use mesh::{Mesh, MeshFormat, Pieces};
 
 use super::atomic::AtomicFile;
 use crate::{Error, Result};

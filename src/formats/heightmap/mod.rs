@@ -5,7 +5,7 @@ mod raw;
 mod sidecar;
 mod target;
 
-pub(crate) use openexr::{read as read_exr, write as write_exr};
+pub(crate) use openexr::{Exr, write as write_exr};
 pub(crate) use raw::{Raw, write as write_raw};
 pub(crate) use sidecar::{Rows, Sidecar};
 pub use target::Target;

@@ -67,12 +67,7 @@ impl Job {
             Encoding::Exr => {
                 let real =
                     |value: f64| (if value.is_finite() { value } else { low } as f32).to_bits();
-                let mut words = Vec::with_capacity(size[0] * size[1]);
-                self.words(scene, sheet, real, &mut |row| {
-                    words.extend_from_slice(row);
-                    Ok(())
-                })?;
-                heightmap::write_exr(path, size, bytemuck::cast_slice(&words))
+                heightmap::write_exr(path, size, |sink| self.words(scene, sheet, real, sink))
             }
             Encoding::Png => self.write_gray(scene, sheet, true, range, path),
         }?;

@@ -86,10 +86,10 @@ impl Job {
         if let Content::Picture(drawing) = &self.content {
             return drawing.rows(|rect| colors(scene, rect), sink);
         }
-        let land = Land::read(self, scene, range)?;
         if let Content::Hillshade(drawing) = &self.content {
             let shaded = |rect: Rect| {
                 let (mut colors, top) = (colors(scene, rect)?, rect.origin[1] as usize);
+                let land = Land::read(self, scene, rect, range)?;
                 for (y, row) in (top..).zip(colors.chunks_mut(rect.extent[0])) {
                     for (x, color) in row.iter_mut().enumerate() {
                         *color = land.normal([x, y]).map_or(0, |normal| lit(*color, normal));
@@ -99,16 +99,21 @@ impl Job {
             };
             return drawing.rows(shaded, sink);
         }
-        let ([width, height], is_south_green) =
-            (self.size(), self.output.target == Some(Target::Unreal));
-        (0..height).try_for_each(|y| {
-            let row = (0..width).map(|x| {
-                let [east, north, up] = land.normal([x, y]).unwrap_or([0.0, 0.0, 1.0]);
-                let green = if is_south_green { -north } else { north };
-                u32::from_be_bytes([1.0, east, green, up].map(|part| (part * 127.5 + 128.0) as u8))
-            });
-            sink(&row.collect::<Vec<_>>())
-        })
+        let (width, is_south_green) = (self.size()[0], self.output.target == Some(Target::Unreal));
+        for band in self.bands() {
+            let land = Land::read(self, scene, band, range)?;
+            for y in band.along(1) {
+                let row = (0..width).map(|x| {
+                    let [east, north, up] = land.normal([x, y as usize]).unwrap_or([0.0, 0.0, 1.0]);
+                    let green = if is_south_green { -north } else { north };
+                    u32::from_be_bytes(
+                        [1.0, east, green, up].map(|part| (part * 127.5 + 128.0) as u8),
+                    )
+                });
+                sink(&row.collect::<Vec<_>>())?;
+            }
+        }
+        Ok(())
     }
 }
 

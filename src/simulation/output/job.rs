@@ -117,32 +117,28 @@ impl Job {
 
     fn check_size(&self) -> Result<()> {
         let ([width, height], path) = (self.size(), &self.output.path);
-        let (cells, pixels) = (self.rect.cells(), width.saturating_mul(height) as u64);
         let longest = self.format.longest_side() as usize;
         if self.format.is_image() && width.max(height) > longest {
             let problem =
                 format!("this format has up to {longest} pixels a side, not {width}x{height}");
             return Err(Error::file(path, problem));
         }
-        let a_cell = match self.content {
-            Content::Relief(format) => {
-                let [across, down] = self.lines().map(|lines| lines.len() as u64);
-                format.check(across * down)?;
-                8
-            }
-            Content::Hillshade(_) | Content::Normals | Content::Surface(..) => 5,
-            Content::Splat(_) => 20,
-            Content::Heightmap(_, Encoding::Exr) => 16,
+        if let Content::Relief(format) = self.content {
+            let [across, down] = self.lines().map(|lines| lines.len() as u64);
+            format.check(across * down)?;
+        }
+        let [across, down, _] = self.rect.extent.map(|side| side as u64);
+        let cells = match self.content {
+            Content::Hillshade(_) | Content::Normals | Content::Splat(_) => 64 * across,
+            Content::Relief(_) | Content::Heightmap(_, Encoding::Exr) => 512 * across,
+            Content::Surface(..) => 16 * across * down,
             _ => 0,
         };
-        let a_pixel = match self.format {
-            Format::Still(_) | Format::Moving(_) => 12,
+        let pixels = match self.format {
+            Format::Still(_) | Format::Moving(_) => 12 * width.saturating_mul(height) as u64,
             _ => 0,
         };
-        ensure_memory(
-            cells * a_cell + pixels * a_pixel,
-            &path.display().to_string(),
-        )
+        ensure_memory(cells + pixels, &path.display().to_string())
     }
 
     /// The width and height of what is written, in pixels or heights.
@@ -153,6 +149,12 @@ impl Job {
             _ => [self.rect.extent[0], self.rect.extent[1]],
         };
         extent.map(|side| side + usize::from(self.repeats))
+    }
+
+    /// The rows that it is made from, in small bands, with any that is repeated.
+    pub fn bands(&self) -> impl Iterator<Item = Rect> + use<> {
+        let again = self.repeats.then(|| self.rect.with(1, 0..1));
+        self.rect.bands(Rect::BAND / 4).chain(again)
     }
 
     /// Fails if a file of this output could not be made under this name.
@@ -195,10 +197,11 @@ impl Job {
             Content::Heightmap(sheet, encoding) => {
                 self.write_heightmap(scene, *sheet, *encoding, range, path)
             }
-            Content::Relief(format) => self.relief(scene, range)?.save(path, *format),
-            Content::Surface(format, solid) => self
-                .surface(scene, *format, *solid, range)?
-                .save(path, *format),
+            Content::Relief(format) => format.save(path, |sink| self.relief(scene, range, sink)),
+            Content::Surface(format, solid) => {
+                let mesh = self.surface(scene, *format, *solid, range)?;
+                format.save(path, |sink| sink(&mesh))
+            }
             Content::Array => data::write_array(scene, self.field, path),
             Content::Pattern(kind) => pattern::write(scene, self.field, *kind, path),
             Content::Raster => raster::write(scene, self.field, path),

@@ -1,7 +1,8 @@
-//! A 2-D field as ground: heights in memory, with a horizontal scale that gives them slopes.
+//! A 2-D field as ground: a band of heights, with a horizontal scale that gives them slopes.
 
 use super::Output;
 use super::job::Job;
+use crate::grid::Rect;
 use crate::simulation::scene::Scene;
 use crate::value::number_of;
 use crate::{Boundary, Result};
@@ -10,8 +11,10 @@ use crate::{Boundary, Result};
 const WIDTH_TO_RELIEF: f64 = 8.0;
 
 pub(super) struct Land {
-    extent: [usize; 2],
-    /// NaN at nodata cells.
+    width: usize,
+    /// The band's first row.
+    top: usize,
+    /// From the row above the band to the one below. NaN at nodata cells, and beyond an edge.
     heights: Vec<f32>,
     /// The distance between cells, to the east and to the south.
     pub cell: [f32; 2],
@@ -19,17 +22,27 @@ pub(super) struct Land {
 }
 
 impl Land {
-    pub fn read(job: &Job, scene: &mut Scene, range: [f64; 2]) -> Result<Self> {
-        let [width, height, _] = scene.domain.size.extent();
-        let mut heights = Vec::with_capacity(width * height);
-        for band in scene.bands() {
-            heights.extend(scene.values(job.field, band)?.iter().map(|&it| it as f32));
+    /// A band is of whole rows.
+    pub fn read(job: &Job, scene: &mut Scene, band: Rect, range: [f64; 2]) -> Result<Self> {
+        let (width, height) = (band.extent[0], scene.domain.size.extent()[1] as i64);
+        let wraps = scene.domain.boundary == Boundary::Wrap;
+        let (mut y, end) = (band.origin[1] - 1, band.along(1).end + 1);
+        let mut heights = Vec::with_capacity(width * (band.rows() + 2));
+        while y < end {
+            let first = y.rem_euclid(height);
+            let part = band.with(1, first..height.min(first + end - y));
+            match wraps || first == y {
+                true => heights.extend(scene.values(job.field, part)?.iter().map(|&it| it as f32)),
+                false => heights.resize(heights.len() + width, f32::NAN),
+            }
+            y += part.rows() as i64;
         }
         Ok(Self {
-            extent: [width, height],
+            width,
+            top: band.origin[1] as usize,
             heights,
             cell: Self::cell_size_for(&job.output, scene, range).map(|side| side as f32),
-            wraps: scene.domain.boundary == Boundary::Wrap,
+            wraps,
         })
     }
 
@@ -59,13 +72,13 @@ impl Land {
     }
 
     fn beside(&self, at: [usize; 2], axis: usize, by: isize) -> Option<f32> {
-        let mut at = at.map(|it| it as isize);
+        let mut at = [at[0], at[1] + 1 - self.top].map(|it| it as isize);
         at[axis] += by;
-        let within = |axis: usize| match (at[axis], self.extent[axis] as isize) {
-            (it, side) if (0..side).contains(&it) => Some(it as usize),
-            (it, side) => self.wraps.then(|| it.rem_euclid(side) as usize),
+        let x = match (at[0], self.width as isize) {
+            (x, width) if (0..width).contains(&x) => x,
+            (x, width) => self.wraps.then(|| x.rem_euclid(width))?,
         };
-        Some(self.heights[within(1)? * self.extent[0] + within(0)?]).filter(|it| it.is_finite())
+        Some(self.heights[at[1] as usize * self.width + x as usize]).filter(|it| it.is_finite())
     }
 
     /// The unit normal, to the east, north and up. Where a neighbor is missing, the other decides.

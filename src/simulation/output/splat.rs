@@ -7,7 +7,8 @@ use super::land::Land;
 use super::{Derived, Target};
 use crate::Result;
 use crate::formats::png::{self, Pixels};
-use crate::simulation::scene::Scene;
+use crate::grid::Rect;
+use crate::simulation::scene::{Scene, Sink};
 
 /// The layers that follow the heights.
 const LAYERS: [&str; 4] = ["grass", "rock", "sand", "snow"];
@@ -43,44 +44,67 @@ impl Job {
         range: [f64; 2],
         path: &Path,
     ) -> Result<()> {
-        let ([width, height], [across, down, _]) = (self.size(), self.rect.extent);
-        let mut cells = Vec::with_capacity(across * down);
-        if fields.is_empty() {
-            let land = Land::read(self, scene, range)?;
-            let places = (0..down).flat_map(|y| (0..across).map(move |x| [x, y]));
-            cells.extend(places.map(|at| shares(weights(&land, at, range).unwrap_or_default())));
-        } else {
-            for band in scene.bands() {
-                let layers = fields.iter().map(|&field| scene.values(field, band));
-                let layers = layers.collect::<Result<Vec<_>>>()?;
-                cells.extend((0..layers[0].len()).map(|cell| {
-                    shares([0, 1, 2, 3].map(|at| layers.get(at).map_or(0.0, |it| it[cell] as f32)))
-                }));
+        let size = self.size().map(|side| side as u32);
+        let mut rows = |sink: &mut Sink| {
+            for band in self.bands() {
+                let cells = self.splat(scene, fields, band, range)?;
+                for row in cells.chunks(band.extent[0]) {
+                    let row = row.iter().cycle().take(size[0] as usize);
+                    sink(&Vec::from_iter(
+                        row.map(|&it| u32::from_be_bytes(it).rotate_right(8)),
+                    ))?;
+                }
             }
+            Ok(())
+        };
+        match self.layer_paths(path) {
+            Some(paths) => write_layers(&paths, size, &mut rows),
+            None => png::write(path, size, &Pixels::Colors, rows),
         }
-        let write = |path: &Path, pixels: Pixels, word: &dyn Fn([u8; 4]) -> u32| {
-            png::write(path, [width as u32, height as u32], &pixels, |sink| {
-                (0..height).try_for_each(|y| {
-                    let row = cells[y % down * across..][..across]
-                        .iter()
-                        .cycle()
-                        .take(width);
-                    sink(&row.map(|&cell| word(cell)).collect::<Vec<_>>())
-                })
-            })
-        };
-        let Some(paths) = self.layer_paths(path) else {
-            return write(path, Pixels::Colors, &|cell| {
-                u32::from_be_bytes(cell).rotate_right(8)
-            });
-        };
-        paths.iter().enumerate().try_for_each(|(layer, path)| {
-            let (wide, range) = (false, [0.0, 1.0]);
-            write(path, Pixels::Gray { wide, range }, &|cell| {
-                cell[layer].into()
+    }
+
+    /// The shares of each cell of a band.
+    fn splat(
+        &self,
+        scene: &mut Scene,
+        fields: &[usize],
+        band: Rect,
+        range: [f64; 2],
+    ) -> Result<Vec<[u8; 4]>> {
+        if fields.is_empty() {
+            let land = Land::read(self, scene, band, range)?;
+            let places = band
+                .along(1)
+                .flat_map(|y| (0..band.extent[0]).map(move |x| [x, y as usize]));
+            let weights = places.map(|at| weights(&land, at, range).unwrap_or_default());
+            return Ok(weights.map(shares).collect());
+        }
+        let layers = fields.iter().map(|&field| scene.values(field, band));
+        let layers = layers.collect::<Result<Vec<_>>>()?;
+        let weights =
+            |cell: usize| [0, 1, 2, 3].map(|at| layers.get(at).map_or(0.0, |it| it[cell] as f32));
+        Ok((0..layers[0].len()).map(weights).map(shares).collect())
+    }
+}
+
+/// Writes red, green, blue and alpha to a file each, as far as there are paths, all in one pass over the rows.
+fn write_layers(
+    paths: &[PathBuf],
+    size: [u32; 2],
+    rows: &mut dyn FnMut(&mut Sink) -> Result<()>,
+) -> Result<()> {
+    let Some((path, earlier)) = paths.split_last() else {
+        return rows(&mut |_| Ok(()));
+    };
+    let (wide, range, shift) = (false, [0.0, 1.0], [16, 8, 0, 24][earlier.len()]);
+    png::write(path, size, &Pixels::Gray { wide, range }, |own| {
+        write_layers(earlier, size, &mut |others| {
+            rows(&mut |row| {
+                own(&Vec::from_iter(row.iter().map(|it| it >> shift & 255)))?;
+                others(row)
             })
         })
-    }
+    })
 }
 
 /// The sea is at 0 if the heights pass through that, and otherwise at the lowest.

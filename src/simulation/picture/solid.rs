@@ -1,7 +1,7 @@
 //! Draws a 3-D grid as lit cubes on a floor, seen from above, in front and to the right.
 //!
-//! A first look at the cells keeps one bit of each: whether it is there. That is enough for
-//! shadows and for darkening creases. A second paints the open faces, from the far corner inward.
+//! The open faces are painted from the far corner inward. Some layers ahead of that, a first look at the
+//! cells keeps one bit of each: whether it is there. That is enough for shadows and for darkening creases.
 
 use rayon::prelude::*;
 
@@ -23,6 +23,9 @@ const AXES: [[f64; 2]; 3] = [[0.799, 0.301], [0.0, 0.866], [0.602, -0.399]];
 const LIGHT: [f64; 3] = [-0.45, -1.0, -0.6];
 /// How many steps toward the light a shadow is looked for.
 const SHADOW_REACH: usize = 256;
+/// How many layers before a cell's can shade it, and how many are kept: those, its own and the one behind.
+const AHEAD: usize = (SHADOW_REACH as f64 * -LIGHT[2]) as usize + 2;
+const KEPT: usize = AHEAD + 2;
 
 /// A side of a cube that faces the camera.
 struct Face {
@@ -82,7 +85,9 @@ impl Camera {
     /// The memory that drawing takes.
     pub fn bytes(&self) -> f64 {
         let ([width, height], [x, y, z]) = (self.pixels(), self.extent.map(|side| side as f64));
-        width * height * (4 * SAMPLES * SAMPLES) as f64 + (x / 8.0 + 4.0) * y * z + 16.0 * x * y
+        width * height * (4 * SAMPLES * SAMPLES) as f64
+            + (x / 8.0 + 4.0) * y * z.min(KEPT as f64)
+            + 16.0 * x * y
     }
 
     /// The sample at which a corner of the grid appears.
@@ -105,18 +110,12 @@ impl Camera {
             origin: [0, 0, z as i64],
             extent: [width, height, 1],
         };
-        let mut body = Body(Patch::new(
-            Rect {
-                origin: [0; 3],
-                extent: self.extent,
-            },
-            1,
-        ));
-        for z in 0..depth {
-            for (y, row) in paint(layer(z))?.chunks(width).enumerate() {
-                let there: Vec<_> = row.iter().map(|color| u32::from(color >> 24 > 0)).collect();
-                body.0.pack_row(z * height + y, &there);
-            }
+        let mut body = Body {
+            extent: self.extent,
+            bits: Patch::new(Rect::whole([width, height, depth.min(KEPT)].into()), 1),
+        };
+        for z in depth.saturating_sub(AHEAD)..depth {
+            body.keep(z, &paint(layer(z))?);
         }
         let [across, down] = self.pixels().map(|side| side as usize * SAMPLES);
         let mut canvas = Canvas {
@@ -126,14 +125,18 @@ impl Camera {
         };
         // The floor and the two far walls are faces of cubes just outside the grid.
         let [right, bottom, back] = self.extent.map(|side| side as i64);
-        let pairs = |a: i64, b: i64| (0..a).flat_map(move |a| (0..b).map(move |b| (a, b)));
-        let room = (pairs(bottom, back).map(|(y, z)| ([-1, y, z], &FACES[0], WALL)))
-            .chain(pairs(right, back).map(|(x, z)| ([x, bottom, z], &FACES[1], FLOOR)))
-            .chain(pairs(right, bottom).map(|(x, y)| ([x, y, back], &FACES[2], WALL)));
-        for (cell, face, color) in room {
-            canvas.fill(body.shade(cell, face), cell, face, color);
+        for cell in (0..right).flat_map(|x| (0..bottom).map(move |y| [x, y, back])) {
+            canvas.fill(body.shade(cell, &FACES[2]), cell, &FACES[2], WALL);
         }
         for z in (0..depth).rev() {
+            if let Some(ahead) = z.checked_sub(AHEAD) {
+                body.keep(ahead, &paint(layer(ahead))?);
+            }
+            let wall = (0..bottom).map(|y| ([-1, y, z as i64], &FACES[0], WALL));
+            let floor = (0..right).map(|x| ([x, bottom, z as i64], &FACES[1], FLOOR));
+            for (cell, face, color) in wall.chain(floor) {
+                canvas.fill(body.shade(cell, face), cell, face, color);
+            }
             let (colors, body) = (paint(layer(z))?, &body);
             let faces = (0..height).into_par_iter().rev().flat_map_iter(|y| {
                 let row = colors[y * width..][..width].iter().enumerate();
@@ -155,13 +158,24 @@ impl Camera {
     }
 }
 
-/// Which cells are there.
-struct Body(Patch);
+/// Which cells are there, in the last layers that were looked at.
+struct Body {
+    extent: [usize; 3],
+    bits: Patch,
+}
 
 impl Body {
+    fn keep(&mut self, z: usize, colors: &[u32]) {
+        let [width, height, _] = self.extent;
+        for (y, row) in colors.chunks(width).enumerate() {
+            let there = Vec::from_iter(row.iter().map(|color| u32::from(color >> 24 > 0)));
+            self.bits.pack_row(z % KEPT * height + y, &there);
+        }
+    }
+
     fn has(&self, cell: [i64; 3]) -> bool {
-        let ([x, y, z], [width, height, depth]) = (cell.map(|at| at as usize), self.0.rect.extent);
-        x < width && y < height && z < depth && self.0.get(x, z * height + y) == 1
+        let ([x, y, z], [width, height, depth]) = (cell.map(|at| at as usize), self.extent);
+        x < width && y < height && z < depth && self.bits.get(x, z % KEPT * height + y) == 1
     }
 
     /// The brightness at each corner of a face, or `None` if another cube covers it.

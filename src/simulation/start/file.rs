@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::{Content, Course, Lines, Opened, Seed, Values};
+use super::{Content, Course, Lines, Opened, Seed};
 use crate::formats::gis::{Header, ascii, tiff};
 use crate::formats::pattern::Pattern;
 use crate::formats::sheet::{self, Words};
@@ -11,7 +11,7 @@ use crate::formats::{heightmap, npy, png};
 use crate::program::{Program, Type};
 use crate::simulation::Setup;
 use crate::simulation::map::Column;
-use crate::{Error, Grid, Result, Size};
+use crate::{Error, Result, Size};
 
 /// A file of numbers.
 pub(in crate::simulation) struct File {
@@ -25,7 +25,7 @@ enum Reader {
     /// An array in the order of CD++: rows, columns, and then planes.
     Planes(npy::Reader),
     Picture(png::Reader),
-    Heights(Grid<f32>),
+    Heights(heightmap::Exr),
     Levels(heightmap::Raw),
     Sheet(sheet::Grid),
     Tiff(tiff::Reader),
@@ -88,9 +88,7 @@ impl File {
                 heightmap::Raw::open(path).map(|it| (flat(it.extent), Reader::Levels(it)))?
             }
             "exr" => {
-                let heights = heightmap::read_exr(path)?;
-                let [width, height, _] = heights.size().extent();
-                (flat([width, height]), Reader::Heights(heights))
+                heightmap::Exr::open(path).map(|it| (flat(it.extent()), Reader::Heights(it)))?
             }
             "csv" | "tsv" | "txt" => {
                 sheet::Grid::open(path, words).map(|it| (flat(it.extent()), Reader::Sheet(it)))?
@@ -170,7 +168,7 @@ impl Reader {
         match self {
             Self::Array(array) => array.lines(visit),
             Self::Planes(array) => array.lines(|[z, x, y], line| visit([x, y, z], line)),
-            Self::Heights(heights) => heights.lines(visit),
+            Self::Heights(heights) => heights.rows(&mut rows),
             Self::Levels(levels) => levels.rows(&mut rows),
             Self::Tiff(raster) => raster.rows(&mut rows),
             Self::Ascii(raster) => raster.rows(&mut rows),
