@@ -36,8 +36,9 @@ fn read(bytes: &[u8]) -> Result<()> {
         "strings" => Model::from_rule(&text).map(drop),
         "rules" => Model::open(file("rule", bytes)).map(drop),
         "cdpp" => Model::open(file("ma", bytes)).map(drop),
+        "values" => values(bytes),
         "patterns" => start(&["rle", "mc", "mcl", "lif", "cells"], bytes),
-        "rasters" => start(&["npy", "csv", "tif", "asc", "png", "r16"], bytes),
+        "rasters" => start(&["npy", "csv", "tif", "asc", "png", "r16", "exr"], bytes),
         "snapshots" => resume(&Snapshot::from_bytes(&sealed(bytes))?),
         "scenarios" => play(&Scenario::from_source(&text)?),
         other => panic!("there is no reader `{other}`"),
@@ -52,6 +53,23 @@ fn start(extensions: &[&str], bytes: &[u8]) -> Result<()> {
         .size([64, 64])
         .engine(EngineKind::Reference);
     builder.start_file(None, path).build().map(drop)
+}
+
+/// The start of a CD++ space, as a file of each kind.
+fn values(bytes: &[u8]) -> Result<()> {
+    for (key, extension) in [("initialCellsValue", "val"), ("initialMapValue", "map")] {
+        file(extension, bytes);
+        let text = format!(
+            "[top]\ncomponents : a\n[a]\ntype : cell\ndim : (3,4)\ndelay : transport\nborder : wrapped\n\
+             defaultDelayTime : 1\nneighbors : (0,0)\ninitialValue : 0\n{key} : input.{extension}\n\
+             localTransition : r\n[r]\nrule : {{ (0,0) / 3 }} 1 {{ t }}\n"
+        );
+        if let Ok(model) = Model::open(file("ma", text.as_bytes())) {
+            let builder = Simulation::builder(&model).engine(EngineKind::Reference);
+            builder.build()?.step(1)?;
+        }
+    }
+    Ok(())
 }
 
 /// The bytes with their checksums made right, so that what lies behind those is reached.

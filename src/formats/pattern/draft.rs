@@ -12,6 +12,16 @@ const MAX_STRAY_RUN: i64 = 1 << 17;
 /// Takes a batch of cells, which are then forgotten.
 type Spill<'a> = dyn FnMut(&mut Cells) -> Result<(), String> + 'a;
 
+/// How much a reader holds.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    /// The bit planes that make a batch.
+    pub planes: u64,
+    /// The runs above the current row that wait to be sorted. A file in no order would otherwise have some
+    /// cells of every row in each batch. A fault in such a run is told at a later line.
+    pub strays: usize,
+}
+
 pub(super) struct Draft<'a> {
     pub rule: Option<String>,
     pub generation: u128,
@@ -23,14 +33,15 @@ pub(super) struct Draft<'a> {
     pub top_line: usize,
     /// Whether its `B` and `O` are only capitals for dead and live.
     pub is_shouted: bool,
-    /// How many bit planes make a batch, and the row of blocks that was last added to.
-    room: u64,
+    room: Room,
+    /// The row of blocks that was last added to.
     row: i64,
+    strays: Vec<([i64; 2], i64, u8)>,
     spill: &'a mut Spill<'a>,
 }
 
 impl<'a> Draft<'a> {
-    pub fn read(mut text: Text, room: u64, spill: &'a mut Spill<'a>) -> Result<Self> {
+    pub fn read(mut text: Text, room: Room, spill: &'a mut Spill<'a>) -> Result<Self> {
         let is_plain = |line: &str| line.starts_with('!') || line.contains(['.', '*', 'O']);
         let has = |marker: &str| {
             let mut lines = text.start().map(str::to_ascii_lowercase);
@@ -58,17 +69,19 @@ impl<'a> Draft<'a> {
             top_line: 0,
             is_shouted: false,
             room,
-            row: 0,
+            row: i64::MIN,
+            strays: Vec::new(),
             spill,
         };
         read(&mut text, &mut draft)?;
+        draft.settle().map_err(|problem| text.error(problem))?;
         text.finish().map(|()| draft)
     }
 
     /// The cells, for adding to a row of blocks. Within a row no batch ends, since the next would have the
     /// same blocks.
     pub fn cells_at(&mut self, row: i64) -> Result<&mut Cells, String> {
-        if std::mem::replace(&mut self.row, row) != row && self.cells.planes > self.room {
+        if std::mem::replace(&mut self.row, row) != row && self.cells.planes > self.room.planes {
             (self.spill)(&mut self.cells)?;
             self.cells.clear();
         }
@@ -86,7 +99,24 @@ impl<'a> Draft<'a> {
         if state > self.cells.top_state && len > 0 {
             self.top_line = line;
         }
-        self.cells_at(at[1].div_euclid(SIDE))?.fill(at, len, state)
+        let row = at[1].div_euclid(SIDE);
+        if row >= self.row || self.room.strays == 0 {
+            return self.cells_at(row)?.fill(at, len, state);
+        }
+        self.strays.extend((state > 0).then_some((at, len, state)));
+        match self.strays.len() < self.room.strays {
+            true => Ok(()),
+            false => self.settle(),
+        }
+    }
+
+    /// Adds the strays, from the top.
+    fn settle(&mut self) -> Result<(), String> {
+        let mut strays = std::mem::take(&mut self.strays);
+        strays.sort_unstable_by_key(|([_, y], ..)| *y);
+        (strays.into_iter()).try_for_each(|(at, len, state)| {
+            self.cells_at(at[1].div_euclid(SIDE))?.fill(at, len, state)
+        })
     }
 
     /// Only the parity of a count too long for 128 bits can matter to a rule.

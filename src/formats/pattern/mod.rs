@@ -18,7 +18,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 pub(crate) use self::cells::Cells;
-use self::draft::Draft;
+use self::draft::{Draft, Room};
 #[cfg(feature = "mpi")]
 pub(crate) use self::source::share_among;
 use self::source::{File, Source, shares};
@@ -74,7 +74,7 @@ impl Pattern {
 
     /// With a file to go back to, it holds no more cells than that has room for.
     fn read(text: Text, file: Option<File>) -> Result<Self> {
-        let (room, mut survey) = (
+        let (planes, mut survey) = (
             file.as_ref().map_or(u64::MAX, |it| it.room),
             Survey::default(),
         );
@@ -91,14 +91,13 @@ impl Pattern {
             top_line,
             is_shouted,
             ..
-        } = Draft::read(text, room, &mut spill)?;
+        } = Draft::read(text, Room { planes, strays: 0 }, &mut spill)?;
         let file = file.filter(|_| survey.planes > 0);
         survey.add(&cells);
         let mut source = file.map_or(Source::Memory(cells), Source::File);
         if is_shouted {
             source.flatten(|state| state == b'O' - b'A' + 1);
-            survey = Survey::default();
-            source.batches(1, &mut |cells| {
+            source.batches(&std::mem::take(&mut survey), &mut |cells| {
                 survey.add(cells);
                 Ok(())
             })?;
@@ -139,7 +138,7 @@ impl Pattern {
             });
             (first..boxes.len()).take_while(move |&at| boxes[at].within(rect).is_some())
         };
-        self.source.batches(self.survey.top_state, &mut |cells| {
+        self.source.batches(&self.survey, &mut |cells| {
             let indices =
                 BTreeSet::from_iter(Survey::of(cells).boxes().into_iter().flat_map(meeting));
             indices.into_iter().try_for_each(|index| take(index, cells))

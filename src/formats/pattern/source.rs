@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use super::Cells;
-use super::draft::Draft;
+use super::draft::{Draft, Room};
+use super::survey::Survey;
 use super::text::Text;
 use crate::{Error, Result};
 
@@ -61,7 +62,7 @@ impl File {
         })
     }
 
-    fn read(&self, top_state: u8, take: &mut dyn FnMut(&Cells) -> Result<()>) -> Result<()> {
+    fn read(&self, survey: &Survey, take: &mut dyn FnMut(&Cells) -> Result<()>) -> Result<()> {
         let changed = || Error::file(&self.path, "it has changed since it was opened");
         let (text, mut failure) = (Text::open(&self.path)?, None);
         if stamp(&self.path) != Some(self.stamp) {
@@ -69,7 +70,7 @@ impl File {
         }
         let mut give = |cells: &mut Cells| {
             self.is_live.into_iter().for_each(|it| cells.flatten(it));
-            if cells.top_state > top_state {
+            if cells.top_state > survey.top_state {
                 Err(changed())
             } else {
                 take(cells)
@@ -77,7 +78,12 @@ impl File {
         };
         let mut spill =
             |cells: &mut Cells| give(cells).map_err(|error| failure.insert(error).to_string());
-        let last = Draft::read(text, self.room, &mut spill).map(|draft| draft.cells);
+        // Each sort may touch all the cells, so the strays may take half as much memory as a share of those.
+        let room = Room {
+            planes: self.room,
+            strays: 8 * self.room.max(survey.planes / shares()) as usize,
+        };
+        let last = Draft::read(text, room, &mut spill).map(|draft| draft.cells);
         failure.map_or(Ok(()), Err)?;
         give(&mut last?)
     }
@@ -92,11 +98,15 @@ impl Source {
         }
     }
 
-    /// Gives `take` all the cells, in one batch or more. None has a state above this one.
-    pub fn batches(&self, top_state: u8, take: &mut dyn FnMut(&Cells) -> Result<()>) -> Result<()> {
+    /// Gives `take` all the cells, in one batch or more. None has a state above the survey's highest.
+    pub fn batches(
+        &self,
+        survey: &Survey,
+        take: &mut dyn FnMut(&Cells) -> Result<()>,
+    ) -> Result<()> {
         match self {
             Self::Memory(cells) => take(cells),
-            Self::File(file) => file.read(top_state, take),
+            Self::File(file) => file.read(survey, take),
         }
     }
 }

@@ -170,6 +170,13 @@ fn scattered() -> Vec<(i64, i64, u8)> {
 }
 
 #[cfg(feature = "formats")]
+fn shuffled(cells: &[(i64, i64, u8)]) -> String {
+    let cells = (0..cells.len()).map(|at| cells[at * 7919 % cells.len()]);
+    let lines = cells.map(|(x, y, _)| format!("{} {}\n", x - 300, y - 300));
+    format!("#Life 1.06\n{}", String::from_iter(lines))
+}
+
+#[cfg(feature = "formats")]
 fn macrocell(cells: &[(i64, i64, u8)], corner: [i64; 2]) -> String {
     let header = write::Header {
         rule: None,
@@ -211,11 +218,8 @@ fn a_macrocell_file_is_read_back_in_its_place_on_any_side_of_the_origin() {
 #[cfg(feature = "formats")]
 fn a_pattern_with_no_room_is_dealt_from_its_file_unless_that_has_changed() {
     let (folder, own) = (tempfile::tempdir().unwrap(), scattered());
-    let shuffled = (0..own.len()).map(|at| own[at * 7919 % own.len()]);
-    let coordinates =
-        String::from_iter(shuffled.map(|(x, y, _)| format!("{} {}\n", x - 300, y - 300)));
     for text in [
-        format!("#Life 1.06\n{coordinates}"),
+        shuffled(&own),
         macrocell(&own, [-450, -350]),
         "3o70b2o$90bo40$".repeat(9),
         format!(
@@ -241,4 +245,24 @@ fn a_pattern_with_no_room_is_dealt_from_its_file_unless_that_has_changed() {
         let [held, dealt] = patterns.map(|it| it.deal(&[], |_, _| Ok(())));
         assert!(held.is_ok() && dealt.unwrap_err().to_string().contains("has changed"));
     }
+}
+
+#[test]
+#[cfg(feature = "formats")]
+fn cells_in_no_order_are_not_dealt_one_by_one() {
+    let (folder, own) = (tempfile::tempdir().unwrap(), scattered());
+    let path = folder.path().join("a.lif");
+    std::fs::write(&path, shuffled(&own)).unwrap();
+    let mut file = File::new(&path).unwrap();
+    file.room = 0;
+    let (pattern, mut visits) = (
+        Pattern::read(Text::open(&path).unwrap(), Some(file)).unwrap(),
+        0,
+    );
+    let count = |_, _: &Cells| {
+        visits += 1;
+        Ok(())
+    };
+    pattern.deal(&pattern.survey.boxes(), count).unwrap();
+    assert!(visits < own.len() / 20, "{visits} for {}", own.len());
 }

@@ -237,8 +237,8 @@ impl<P: AsRef<Path>> From<P> for Output {
 impl Simulation {
     /// Writes the cells to a file, whole or not at all, and makes any folder that is missing.
     ///
-    /// For a PNG picture or an array, the cells stream through in bands, so this takes little
-    /// memory for any size of grid.
+    /// The cells stream through in bands, so this takes little memory for any size of grid. Only a picture
+    /// other than a PNG, and the mesh of a 3-D surface, are held whole.
     pub fn save(&mut self, output: impl Into<Output>) -> Result<()> {
         self.note_unfinite()?;
         let output: Output = output.into();
