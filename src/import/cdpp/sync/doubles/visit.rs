@@ -20,6 +20,8 @@ struct Visit<'a> {
     steps: Vec<usize>,
     /// Whether `steps` are those of any cell that sees no edge.
     is_inland: bool,
+    /// Before this index, cells differ from it only in their last coordinate.
+    alike_until: usize,
     changes: Vec<Change>,
 }
 
@@ -39,6 +41,7 @@ impl Doubles {
             coordinates: vec![0; space.dim.len()],
             steps: vec![0; space.neighbors.len()],
             is_inland: false,
+            alike_until: 0,
             changes: Vec::new(),
         };
         for index in cells.filter(|index| self.due[index / 64] >> (index % 64) & 1 == 1) {
@@ -61,14 +64,23 @@ impl Doubles {
 }
 
 impl Visit<'_> {
+    /// The index is past the one that it is at.
+    #[inline]
     fn move_to(&mut self, index: usize) {
+        let from = std::mem::replace(&mut self.index, index);
+        match self.coordinates.last_mut() {
+            Some(last) if index < self.alike_until => *last += index - from,
+            _ => self.locate(index),
+        }
+    }
+
+    fn locate(&mut self, index: usize) {
         let Doubles {
             lattice,
             reach,
             slab,
             ..
         } = self.world;
-        self.index = index;
         lattice.locate(index, &mut self.coordinates);
         let mut axes = self.coordinates.iter().zip(reach).zip(&lattice.sides);
         let is_inland = axes.all(|((at, reach), side)| at >= reach && at + reach < *side);
@@ -78,7 +90,12 @@ impl Visit<'_> {
                 *step = neighbor.unwrap_or(usize::MAX).wrapping_sub(index);
             }
         }
+        let last = reach.len() - 1;
+        let inland = (lattice.sides[last] - self.coordinates[last]).saturating_sub(reach[last]);
         self.coordinates[slab.axis] = slab.placed(self.coordinates[slab.axis]);
+        // A halo may cross the seam of a torus.
+        let unbroken = self.world.space.dim[last] - self.coordinates[last];
+        self.alike_until = index + usize::from(is_inland) * inland.min(unbroken);
     }
 
     /// Has all the ports published if one is, as an inertial cell does. Its changes start at `from`.
