@@ -117,13 +117,23 @@ impl Doubles {
             .flat_map(due)
             .map(|it| u64::from(it.count_ones()));
         let bytes = cells.sum::<u64>() * (self.values.len() * size_of::<Change>()) as u64;
-        ensure_memory(bytes, "the next generation")?;
-        let share = |cells: &Range<usize>| self.visit(cells.clone(), time, warns && is_own);
-        let visit_all = || busy.par_iter().map(share).collect();
+        let mut lists = self
+            .spare
+            .split_off(self.spare.len().saturating_sub(busy.len()));
+        let held = lists
+            .iter()
+            .map(|it| it.capacity() * size_of::<Change>())
+            .sum::<usize>();
+        ensure_memory(bytes.saturating_sub(held as u64), "the next generation")?;
+        lists.resize(busy.len(), Vec::new());
+        let share = |(cells, list): (&Range<usize>, _)| {
+            self.visit(cells.clone(), list, time, warns && is_own)
+        };
+        let visit_all = |lists: Vec<_>| busy.par_iter().zip(lists).map(share).collect();
         let outcomes: Vec<_> = match &self.threads {
-            _ if busy.len() < 2 => busy.iter().map(share).collect(),
-            Some(threads) => threads.install(visit_all),
-            None => visit_all(),
+            _ if busy.len() < 2 => busy.iter().zip(lists).map(share).collect(),
+            Some(threads) => threads.install(|| visit_all(lists)),
+            None => visit_all(lists),
         };
         let Pending {
             own,
@@ -178,6 +188,7 @@ impl Doubles {
         let cells = pending.shares().flatten().map(|it| it.cell as usize);
         self.wake(pending.shares().map(Vec::len).sum(), cells);
         self.trusted = self.trusted.saturating_sub(self.sight());
+        self.spare = pending.own.into_iter().chain(pending.halos).collect();
     }
 
     /// How much of a halo a generation uses up.

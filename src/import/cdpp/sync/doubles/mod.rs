@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use self::generation::Pending;
 use self::slab::Slab;
+use super::Change;
 use super::host::{Answer, Order, Slabs};
 use super::planes::Planes;
 use super::values::census;
@@ -39,6 +40,8 @@ pub(crate) struct Doubles {
     due: Vec<u64>,
     is_all_due: bool,
     pending: Pending,
+    /// The last generation's lists. Freed, their pages would go back to the system, and fault again.
+    spare: Vec<Vec<Change>>,
     /// How far from its own cells the halos are up to date.
     trusted: usize,
     threads: Option<rayon::ThreadPool>,
@@ -87,6 +90,7 @@ impl Doubles {
             due: vec![u64::MAX; cells.div_ceil(64)],
             is_all_due: true,
             pending: Pending::default(),
+            spare: Vec::new(),
             trusted: 0,
             threads: threads.map(pool).transpose().map_err(failed)?,
             space: space.clone(),
@@ -205,7 +209,7 @@ impl Slabs for Doubles {
     }
 
     fn bytes(&self) -> u64 {
-        let changes = self.pending.shares().map(|it| size_of_val(&it[..]));
+        let changes = (self.pending.shares().chain(&self.spare)).map(|it| size_of_val(&it[..]));
         let values = self.values.iter().map(|it| size_of_val(&it[..]));
         (changes.chain(values).sum::<usize>() + size_of_val(&self.due[..])) as u64
     }

@@ -26,13 +26,15 @@ struct Visit<'a> {
 }
 
 impl Doubles {
-    /// Evaluates those of some cells that are due, as far as the first fault.
+    /// Evaluates those of some cells that are due, as far as the first fault. It reuses the list.
     pub(super) fn visit(
         &self,
         cells: Range<usize>,
+        mut changes: Vec<Change>,
         time: Nanos,
         warns: bool,
     ) -> (Vec<Change>, Verdict) {
+        changes.clear();
         let (space, mut verdict) = (&*self.space, Verdict::default());
         let mut cell = Visit {
             world: self,
@@ -42,7 +44,7 @@ impl Doubles {
             steps: vec![0; space.neighbors.len()],
             is_inland: false,
             alike_until: 0,
-            changes: Vec::new(),
+            changes,
         };
         for index in cells.filter(|index| self.due[index / 64] >> (index % 64) & 1 == 1) {
             cell.move_to(index);
