@@ -159,6 +159,7 @@ impl Cut {
     }
 
     /// The parts of a box that a slab holds, each with how much further along the axis.
+    #[cfg(feature = "mpi")]
     pub fn copies(&self, slab: usize, rect: Rect) -> impl Iterator<Item = (Rect, i64)> + use<> {
         let (held, axis) = (self.held(slab), self.axis);
         (self.shifts()).filter_map(move |shift| {
