@@ -9,7 +9,7 @@ use crate::formats::pattern::cells::{Cells, SIDE, visit};
 
 const BLOCK: u32 = SIDE.ilog2();
 
-/// At least this many of the nodes that were last used are remembered, in 25 MB. One that comes again after
+/// At least this many of the nodes that were last used are remembered, in 50 MB. One that comes again after
 /// longer has a second line, which readers take as well.
 const REMEMBERED: usize = if cfg!(test) { 500 } else { 7 << 16 };
 
