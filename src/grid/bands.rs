@@ -92,6 +92,10 @@ impl Held {
 }
 
 impl Bands {
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
     /// Adds a band, and gives its index.
     pub fn push(&mut self, patch: Patch) -> Result<usize> {
         let (index, bytes) = (self.list.len(), patch.bytes());

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::scene::{Cells, Scene};
 use super::{Picture, Setup, Simulation, View};
-use crate::grid::{Bands, Domain, Patch, Rect, Store};
+use crate::grid::{Bands, Domain, Patch, Rect};
 use crate::{Error, Result};
 
 /// Rows of a 1-D simulation, to be drawn one under another.
@@ -12,7 +12,6 @@ pub struct SpaceTime {
     setup: Setup,
     /// For each row, each field.
     rows: Bands,
-    store: Store,
     /// The cells that it shows, which in a world with no edge are more as that grows.
     window: Rect,
     generations: Vec<u64>,
@@ -28,11 +27,9 @@ impl SpaceTime {
             let problem = format!("a space-time diagram needs a 1-D grid, and this one is {size}");
             return Err(Error::Argument(problem));
         }
-        let store = simulation.wishes.store();
         let mut diagram = Self {
             setup: simulation.setup.clone(),
-            rows: store.empty(),
-            store,
+            rows: simulation.wishes.store().empty(),
             window: simulation.window(),
             generations: Vec::new(),
             room: 0,
@@ -82,7 +79,9 @@ impl SpaceTime {
             .sum();
         self.room = self.room.saturating_add(rows);
         let what = format!("a space-time diagram of {} rows", self.room);
-        self.store.ensure_room(row.saturating_mul(rows), &what)
+        self.rows
+            .store()
+            .ensure_room(row.saturating_mul(rows), &what)
     }
 
     pub(super) fn scene(&self) -> Result<Scene<'_>> {

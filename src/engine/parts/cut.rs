@@ -151,17 +151,20 @@ impl Cut {
     }
 
     /// How far from the world's own cells a slab may hold them.
-    pub fn shifts(&self) -> impl Iterator<Item = i64> + use<> {
+    fn shifts(&self) -> impl Iterator<Item = i64> + use<> {
         let wraps = self.domain.boundary == Boundary::Wrap;
         [0, -self.side(), self.side()]
             .into_iter()
             .take(if wraps { 3 } else { 1 })
     }
 
-    /// The parts of a box that a slab holds, each with how much further along the axis.
-    #[cfg(feature = "mpi")]
-    pub fn copies(&self, slab: usize, rect: Rect) -> impl Iterator<Item = (Rect, i64)> + use<> {
-        let (held, axis) = (self.held(slab), self.axis);
+    /// The parts of a box that lie among the rows which a slab holds, each with how much further along the axis.
+    pub fn copies(
+        &self,
+        held: Range<i64>,
+        rect: Rect,
+    ) -> impl Iterator<Item = (Rect, i64)> + use<> {
+        let axis = self.axis;
         (self.shifts()).filter_map(move |shift| {
             Some((rect.cut(axis, held.start - shift..held.end - shift)?, shift))
         })

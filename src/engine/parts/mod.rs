@@ -170,8 +170,9 @@ impl Parts {
 impl Engine for Parts {
     fn write(&mut self, field: usize, patch: &Patch) -> Result<()> {
         for slab in &mut self.slabs {
-            (self.cut.shifts())
-                .try_for_each(|shift| slab.write(field, patch, self.cut.axis, shift))?;
+            for (rect, shift) in self.cut.copies(slab.held.clone(), patch.rect) {
+                slab.take(field, patch.crop(rect), self.cut.axis, shift)?;
+            }
         }
         Ok(())
     }

@@ -75,16 +75,7 @@ impl Slab {
         Ok(Some(patch))
     }
 
-    /// Takes what it holds of a patch, as if that lay `shift` further along the axis.
-    pub fn write(&mut self, field: usize, patch: &Patch, axis: usize, shift: i64) -> Result<()> {
-        let held = self.held.start - shift..self.held.end - shift;
-        let Some(rect) = patch.rect.cut(axis, held.clone()) else {
-            return Ok(());
-        };
-        self.take(field, patch.crop(rect), axis, shift)
-    }
-
-    /// As [`Self::write`], for a patch that it holds all of.
+    /// Takes a patch that it holds all of, as if that lay `shift` further along the axis.
     pub fn take(&mut self, field: usize, mut patch: Patch, axis: usize, shift: i64) -> Result<()> {
         patch.rect = shifted(patch.rect, axis, shift - self.held.start);
         self.engine.write(field, &patch)

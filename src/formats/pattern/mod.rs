@@ -69,7 +69,8 @@ impl Pattern {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        Self::read(Text::open(path)?, File::new(path).filter(|_| shares() > 1))
+        let file = if shares() > 1 { File::new(path) } else { None };
+        Self::read(Text::open(path)?, file)
     }
 
     /// With a file to go back to, it holds no more cells than that has room for.

@@ -71,11 +71,10 @@ impl Builder {
     pub(super) fn build_from_arrays(&self) -> Result<Option<Simulation>> {
         let (model, program) = (&self.model, self.model.program());
         let (mut opened, mut paths) = (Vec::new(), Vec::new());
-        let is_plain = !(!self.is_in_step()
+        if !self.is_in_step()
             || model.has_levels()
             || model.has_pattern()
-            || self.own_boundary().is_endless());
-        if !is_plain
+            || self.own_boundary().is_endless()
             || self.starts.is_empty()
             || self.resumed.is_some()
             || !self.maps.is_empty()

@@ -147,7 +147,8 @@ impl sync::Slabs for Leader {
 impl Engine for Leader {
     fn write(&mut self, field: usize, patch: &Patch) -> Result<()> {
         let cut = &self.share.cut;
-        let holders = self.ranks_with(|slab| cut.copies(slab, patch.rect).next().is_some());
+        let holders =
+            self.ranks_with(|slab| cut.copies(cut.held(slab), patch.rect).next().is_some());
         self.ask_some(&holders, Command::Write(field, patch.clone()))
             .map(drop)
     }

@@ -154,7 +154,9 @@ impl Share {
         match &mut self.cells {
             Cells::Program(parts, _) => parts.write(field, patch),
             Cells::Doubles(slab, _) => {
-                let mut copies = self.cut.copies(self.fabric.rank(), patch.rect);
+                let mut copies = self
+                    .cut
+                    .copies(self.cut.held(self.fabric.rank()), patch.rect);
                 copies.try_for_each(|(rect, shift)| {
                     let mut copy = patch.crop(rect);
                     copy.rect.origin[self.cut.axis] += shift;
