@@ -185,6 +185,10 @@ impl Engine for Joined {
         self.inner.set_background(values);
     }
 
+    fn ranks(&self) -> usize {
+        self.inner.ranks()
+    }
+
     fn finish(&mut self) -> Result<()> {
         self.inner.finish()
     }

@@ -133,7 +133,6 @@ pub(crate) trait Engine: Send {
     }
 
     /// How many ranks have some of its cells.
-    #[cfg(feature = "mpi")]
     fn ranks(&self) -> usize {
         1
     }

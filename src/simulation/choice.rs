@@ -213,25 +213,38 @@ pub(crate) fn choose(program: &Arc<Program>, domain: Domain, wishes: &Wishes) ->
         // It needs no plan, and must work where making one would not.
         (EngineKind::Reference, _) => on_reference(program, domain),
         (_, Some(seams)) => with_seams(program, domain, seams, wishes),
-        (kind, None) => {
-            #[cfg_attr(not(feature = "mpi"), allow(unused_mut))]
-            let mut plan = Plan::new(program.clone(), domain);
-            #[cfg(feature = "mpi")]
-            if let Some(chosen) = super::ranks::spread(&mut plan, wishes)? {
-                return Ok(chosen);
-            }
-            open(plan, kind, wishes)
-        }
+        (_, None) => spread_or_open(Plan::new(program.clone(), domain), wishes),
     }
+}
+
+/// The engine that was asked for, over any ranks that were.
+#[cfg_attr(not(feature = "mpi"), allow(unused_mut))]
+fn spread_or_open(mut plan: Plan, wishes: &Wishes) -> Result<Chosen> {
+    #[cfg(feature = "mpi")]
+    if let Some(chosen) = super::ranks::spread(&mut plan, wishes)? {
+        return Ok(chosen);
+    }
+    open(plan, wishes.engine, wishes)
 }
 
 /// The host joins the edges in each generation, which would leave a GPU waiting.
 fn with_seams(program: &Program, domain: Domain, seams: Seams, wishes: &Wishes) -> Result<Chosen> {
     let surface = domain.boundary;
     let on = |kind, reason: String| {
-        let inner = |plan| Ok(open(plan, kind, wishes)?.engine);
+        // Ranks do not tell where their tiles are, without which a vast sparse grid cannot be written.
+        let mut wishes = match kind {
+            EngineKind::Events => wishes.alone(),
+            _ => wishes.clone(),
+        };
+        wishes.engine = kind;
+        let inner = |plan| Ok(spread_or_open(plan, &wishes)?.engine);
+        let engine = Box::new(Joined::new(program, domain.size, seams, inner)?);
+        let reason = match engine.ranks() {
+            1 => reason,
+            ranks => format!("{reason}; the grid is on {ranks} ranks"),
+        };
         Ok(Chosen {
-            engine: Box::new(Joined::new(program, domain.size, seams, inner)?),
+            engine,
             kind,
             adapter: None,
             reason,

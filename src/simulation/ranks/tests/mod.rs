@@ -155,3 +155,54 @@ fn more_ranks_than_rows_and_a_reach_past_a_slab_are_handled() {
     whole.step(9).and(spread.step(9)).unwrap();
     assert_eq!(whole.read::<i32>("n").unwrap(), spread.read("n").unwrap());
 }
+
+#[test]
+fn a_twisted_grid_is_cut_and_has_the_cells_of_the_reference() {
+    let folder = tempfile::tempdir().unwrap();
+    let [array, saved] = ["a.npy", "saved"].map(|it| folder.path().join(it));
+    for grid in ["K70*,300", "K400,30*+1", "T90+5,200", "C64,150", "S130"] {
+        let model = Model::from_rule(&format!("B3/S23:{grid}")).unwrap();
+        let builder = Simulation::builder(&model);
+        let [whole, cut] = [
+            (builder.clone().engine(EngineKind::Reference), 1),
+            (builder.ranks(&job(3, &model)), 3),
+        ]
+        .map(|(builder, ranks)| {
+            let mut sim = builder.build().unwrap();
+            sim.step(25)
+                .and(sim.save(&array))
+                .and(sim.save_snapshot(&saved))
+                .unwrap();
+            [
+                builder.clone().start_file(None, &array),
+                builder.resume_file(&saved),
+            ]
+            .map(|it| {
+                let mut sim = it.build().unwrap();
+                assert_eq!(sim.chosen.engine.ranks(), ranks, "{grid}");
+                sim.step(20).unwrap();
+                (
+                    sim.measure("population").unwrap(),
+                    sim.state_hash().unwrap(),
+                )
+            })
+        });
+        assert_eq!(whole, cut, "{grid}");
+    }
+}
+
+#[test]
+fn a_vast_twisted_grid_stays_sparse_on_rank_0() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.rle");
+    std::fs::write(
+        &path,
+        "x = 3, y = 3, rule = B3/S23:K1000000*,1000000\nbo$2bo$3o!",
+    )
+    .unwrap();
+    let model = Model::open(&path).unwrap();
+    let builder = Simulation::builder(&model).engine(EngineKind::Events);
+    let mut sim = builder.ranks(&job(2, &model)).build().unwrap();
+    assert!(sim.notes().iter().any(|it| it.contains("sparse twisted")));
+    sim.save(&path).unwrap();
+}
