@@ -231,12 +231,10 @@ fn spread_or_open(mut plan: Plan, wishes: &Wishes) -> Result<Chosen> {
 fn with_seams(program: &Program, domain: Domain, seams: Seams, wishes: &Wishes) -> Result<Chosen> {
     let surface = domain.boundary;
     let on = |kind, reason: String| {
-        // Ranks do not tell where their tiles are, without which a vast sparse grid cannot be written.
-        let mut wishes = match kind {
-            EngineKind::Events => wishes.alone(),
-            _ => wishes.clone(),
+        let wishes = Wishes {
+            engine: kind,
+            ..wishes.clone()
         };
-        wishes.engine = kind;
         let inner = |plan| Ok(spread_or_open(plan, &wishes)?.engine);
         let engine = Box::new(Joined::new(program, domain.size, seams, inner)?);
         let reason = match engine.ranks() {

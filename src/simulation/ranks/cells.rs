@@ -1,8 +1,8 @@
 //! What a rank holds of a world: slabs on engines, or a slab of a CD++ space's doubles.
 
 use super::wire::{Command, Reply};
-use crate::engine::Engine;
 use crate::engine::parts::{Cut, Fabric, Parcels, Parts, Route};
+use crate::engine::{Engine, Occupied};
 use crate::grid::{Patch, Rect};
 use crate::import::cdpp::sync::{Doubles, Lens, Order, Slabs};
 use crate::{Error, Result};
@@ -31,6 +31,20 @@ impl Cells {
         }
     }
 
+    /// As `Engine::occupied`, unless files show the cells through a lens.
+    pub fn occupied(&self) -> Option<Occupied> {
+        match self {
+            Self::Program(parts, None) => parts.occupied(),
+            _ => None,
+        }
+    }
+
+    /// The same, as a rank tells it.
+    pub fn tell_occupied(&self) -> Reply {
+        self.occupied()
+            .map_or(Reply::Done, |it| Reply::Occupied(it.background, it.boxes))
+    }
+
     pub fn bytes(&self) -> u64 {
         match self {
             Self::Program(parts, _) => parts.state_bytes(),
@@ -53,6 +67,7 @@ impl Cells {
                 *lens = Some(new);
                 Ok(Reply::Done)
             }
+            (cells, Command::Occupied) => Ok(cells.tell_occupied()),
             (Self::Program(parts, _), command) => on_parts(parts, command),
             (Self::Doubles(slab, routes), Command::Obey(order)) => {
                 if let Order::Evaluate { time, warns } = order

@@ -8,10 +8,9 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::Leader;
-use super::cells::Cells;
 use super::share::Share;
 use super::wire::{Command, Reply};
-use crate::engine::{Engine, Occupied};
+use crate::engine::Occupied;
 use crate::formats::atomic::AtomicFile;
 use crate::simulation::snapshot::{Binding, Stream, put};
 use crate::{Error, Result};
@@ -120,14 +119,10 @@ impl Share {
     }
 
     pub(super) fn pack(&mut self, binding: &Binding, first: usize) -> Result<Reply> {
-        let occupied = match &self.cells {
-            Cells::Program(parts, None) => parts.occupied(),
-            _ => None,
-        };
         let is_plain = |it: &Occupied| {
             (binding.fields.iter()).all(|(index, field)| it.background[*index] == field.default)
         };
-        let occupied = occupied.filter(is_plain);
+        let occupied = self.cells.occupied().filter(is_plain);
         let places = binding.cut(occupied.map_or(Vec::from_iter(self.own()), |it| it.boxes));
         let mut bands = 0;
         self.packed.clear();

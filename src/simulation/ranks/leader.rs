@@ -7,7 +7,7 @@ use super::Ranks;
 use super::cells::Cells;
 use super::share::Share;
 use super::wire::{Call, Command, Opening, Reply};
-use crate::engine::{Engine, STRIDE, Slot};
+use crate::engine::{Engine, Occupied, STRIDE, Slot};
 use crate::grid::{Patch, Rect, Zones};
 use crate::import::cdpp::sync::{self, Answer, Lens, Order};
 use crate::program::{Inputs, Measure, Pass, Total};
@@ -225,6 +225,32 @@ impl Engine for Leader {
 
     fn ranks(&self) -> usize {
         self.ranks_with(|_| true).len()
+    }
+
+    fn occupied(&self) -> Option<Occupied> {
+        // Slabs side by side may have tiles of different heights, which would be in no order of rows.
+        let cut = &self.share.cut;
+        if !self.is_sparse() || cut.axis != cut.domain.size.last_axis() {
+            return None;
+        }
+        let (call, own) = (Call::Do(self.id, Command::Occupied), |_| {
+            Ok(self.share.cells.tell_occupied())
+        });
+        // A failure lasts, so the next call tells of it.
+        let replies = self
+            .ranks
+            .call(&self.ranks_with(|_| true), call, own)
+            .ok()?;
+        let mut each = replies.into_iter().map(|reply| match reply {
+            Reply::Occupied(background, boxes) => Some(Occupied { background, boxes }),
+            _ => None,
+        });
+        let first = each.next()??;
+        each.try_fold(first, |mut all, more| {
+            all.boxes
+                .extend(more.filter(|it| it.background == all.background)?.boxes);
+            Some(all)
+        })
     }
 
     fn set_background(&mut self, values: &[u32]) {

@@ -248,9 +248,6 @@ impl Builder {
             _ if used > 1 => "the grid has too few rows for more",
             EngineKind::Reference => "the reference engine runs only a whole world",
             _ if sim.setup.plane.is_some() => "a world with no edge is not cut into slabs",
-            EngineKind::Events if !sim.setup.may_move() => {
-                "a sparse twisted grid is not cut into slabs"
-            }
             _ if !self.is_in_step() => "its cells keep times of their own",
             _ => "the grid is too small to be cut, given how far the rule reaches",
         };

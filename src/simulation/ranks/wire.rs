@@ -85,6 +85,7 @@ pub(super) enum Command {
     Restore(Slot),
     Differs(Slot),
     Changes(Slot),
+    Occupied,
     SetBackground(Vec<u32>),
     Finish,
     FillHalos,
@@ -113,6 +114,8 @@ pub(super) enum Reply {
     Total(Total),
     Flag(bool),
     Boxes(Vec<Rect>),
+    /// The background, and the boxes outside which it lies.
+    Occupied(Vec<u32>, Vec<Rect>),
     Answer(Answer),
     /// How many bands, and how many bytes.
     Packed(usize, u64),

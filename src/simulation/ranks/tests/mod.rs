@@ -192,17 +192,32 @@ fn a_twisted_grid_is_cut_and_has_the_cells_of_the_reference() {
 }
 
 #[test]
-fn a_vast_twisted_grid_stays_sparse_on_rank_0() {
+fn a_vast_sparse_grid_on_ranks_is_written_as_a_pattern() {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("a.rle");
-    std::fs::write(
-        &path,
-        "x = 3, y = 3, rule = B3/S23:K1000000*,1000000\nbo$2bo$3o!",
-    )
-    .unwrap();
-    let model = Model::open(&path).unwrap();
-    let builder = Simulation::builder(&model).engine(EngineKind::Events);
-    let mut sim = builder.ranks(&job(2, &model)).build().unwrap();
-    assert!(sim.notes().iter().any(|it| it.contains("sparse twisted")));
-    sim.save(&path).unwrap();
+    let [start, end] = ["start.rle", "end.rle"].map(|it| folder.path().join(it));
+    for grid in ["T1000000,1000000", "K300000*,300000"] {
+        // An R-pentomino, which spreads over the cut in the middle.
+        std::fs::write(
+            &start,
+            format!("x = 3, y = 3, rule = B3/S23:{grid}\nb2o$2o$bo!"),
+        )
+        .unwrap();
+        let model = Model::open(&start).unwrap();
+        let builder = Simulation::builder(&model).engine(EngineKind::Events);
+        let mut sim = builder.clone().ranks(&job(2, &model)).build().unwrap();
+        assert_eq!(sim.chosen.engine.ranks(), 2);
+        sim.step(8).and(sim.save(&end)).unwrap();
+        let mut whole = builder.build().unwrap();
+        whole.step(8).unwrap();
+        let written = Model::open(&end).unwrap();
+        let mut written = Simulation::builder(&written)
+            .engine(EngineKind::Events)
+            .build()
+            .unwrap();
+        assert_eq!(
+            written.state_hash().unwrap(),
+            whole.state_hash().unwrap(),
+            "{grid}"
+        );
+    }
 }
